@@ -1,0 +1,42 @@
+# The compiler settings of every target of the project.
+#
+# Multiplications and additions are never fused, so that an expression has the same bits wherever
+# it is inlined and on every instruction set.
+function(halocorr_configure target)
+  set(cxx -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+          -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd)
+  set(cuda --fmad=false --expt-relaxed-constexpr -lineinfo -Xcompiler=-Wall)
+  if(HALOCORR_WERROR)
+    list(APPEND cxx -Werror)
+    list(APPEND cuda -Werror=all-warnings)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>"
+                                           "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+  set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON
+                                             CXX_EXTENSIONS OFF CUDA_STANDARD 20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+endfunction()
+
+# A static library halocorr_NAME, also known as halocorr::NAME. CUDA lists the sources that need
+# the toolkit, and NO_CUDA those that stand in for them without it.
+function(halocorr_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;CUDA;NO_CUDA;PUBLIC;PRIVATE" ${ARGN})
+  set(target halocorr_${name})
+  add_library(${target} STATIC ${ARG_SOURCES})
+  add_library(halocorr::${name} ALIAS ${target})
+  if(HALOCORR_HAS_CUDA AND ARG_CUDA)
+    target_sources(${target} PRIVATE ${ARG_CUDA})
+    target_link_libraries(${target} PRIVATE CUDA::cudart_static)
+  else()
+    target_sources(${target} PRIVATE ${ARG_NO_CUDA})
+  endif()
+  target_link_libraries(${target} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  halocorr_configure(${target})
+endfunction()
+
+function(halocorr_program target)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${target} ${ARG_SOURCES})
+  target_link_libraries(${target} PRIVATE ${ARG_LIBRARIES})
+  halocorr_configure(${target})
+endfunction()

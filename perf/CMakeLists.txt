@@ -1,0 +1,5 @@
+if(HALOCORR_HAS_CUDA)
+  halocorr_program(coherence_bench
+    SOURCES coherence_bench.cpp coherence_baselines.cu
+    LIBRARIES halocorr::kernels nlohmann_json::nlohmann_json CUDA::cudart_static)
+endif()

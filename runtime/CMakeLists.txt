@@ -1,0 +1,12 @@
+halocorr_library(runtime
+  SOURCES buffer.cpp error.cpp sample_type.cpp stream.cpp text.cpp thread_pool.cpp
+  CUDA gpu_cuda.cu
+  NO_CUDA gpu_absent.cpp
+  PUBLIC Threads::Threads
+  PRIVATE fmt::fmt)
+
+halocorr_library(communicator
+  SOURCES communicator.cpp mpi_session.cpp
+  PUBLIC halocorr::runtime MPI::MPI_C
+  PRIVATE fmt::fmt)
+target_compile_definitions(halocorr_communicator PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

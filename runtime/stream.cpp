@@ -1,0 +1,45 @@
+#include "runtime/stream.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace halocorr {
+
+using Event = Handle<CUevent_st*, gpu::destroy_event>;
+
+Stream Stream::on_gpu() {
+  Stream stream;
+  stream.native_ = Handle<CUstream_st*, gpu::destroy_stream>(gpu::create_stream());
+  stream.drained_ = Event(gpu::create_event());
+  return stream;
+}
+
+void Stream::copy(Bytes to, ConstBytes from) const {
+  if (to.size() < from.size()) throw std::invalid_argument("a copy is larger than its destination");
+  if (from.empty()) return;
+  if (native_) {
+    gpu::copy(to.data(), from.data(), std::ssize(from), native());
+  } else {
+    std::ranges::copy(from, to.begin());
+  }
+}
+
+void Stream::synchronize() const {
+  if (!native_) return;
+  gpu::record(drained_.get(), native());
+  gpu::wait_for(drained_.get());
+}
+
+void Timestamp::record(const Stream& stream) {
+  age_ = Stopwatch();
+  if (stream.device() == Device::cpu) return;
+  if (!event_) event_ = Event(gpu::create_event());
+  gpu::record(event_.get(), stream.native());
+}
+
+double Timestamp::seconds_since(const Timestamp& earlier) const {
+  if (event_) return gpu::seconds_between(earlier.event_.get(), event_.get());
+  return std::max(0.0, earlier.age_.seconds() - age_.seconds());
+}
+
+}  // namespace halocorr

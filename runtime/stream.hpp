@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "runtime/buffer.hpp"
+#include "runtime/gpu.hpp"
+#include "runtime/handle.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace halocorr {
+
+class ThreadPool;
+
+enum class Device : std::uint8_t { cpu, gpu };
+
+constexpr std::string_view name_of(Device device) { return device == Device::gpu ? "gpu" : "cpu"; }
+
+/// Where kernels run, one after another. On the CPU a kernel has finished when its call returns;
+/// on a GPU, when `synchronize` does.
+class Stream {
+ public:
+  /// A stream whose kernels run on `workers`.
+  explicit Stream(ThreadPool& workers) : workers_(&workers) {}
+
+  /// A stream on the calling thread's current GPU.
+  static Stream on_gpu();
+
+  [[nodiscard]] Device device() const { return native_ ? Device::gpu : Device::cpu; }
+
+  /// Where a kernel's arguments must be.
+  [[nodiscard]] Memory memory() const { return native_ ? Memory::gpu : Memory::host; }
+
+  [[nodiscard]] ThreadPool& workers() const { return *workers_; }
+  [[nodiscard]] CUstream_st* native() const { return native_.get(); }
+
+  /// Copies all of `from` to the start of `to`, within or between the host and this device.
+  void copy(Bytes to, ConstBytes from) const;
+
+  void synchronize() const;
+
+ private:
+  Stream() = default;
+
+  ThreadPool* workers_ = nullptr;
+  Handle<CUstream_st*, gpu::destroy_stream> native_;
+  Handle<CUevent_st*, gpu::destroy_event> drained_;
+};
+
+/// The moment at which a stream reached a point in its work.
+class Timestamp {
+ public:
+  void record(const Stream& stream);
+
+  /// Valid once the stream has been synchronised.
+  [[nodiscard]] double seconds_since(const Timestamp& earlier) const;
+
+ private:
+  Stopwatch age_;
+  Handle<CUevent_st*, gpu::destroy_event> event_;
+};
+
+}  // namespace halocorr

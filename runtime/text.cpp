@@ -1,0 +1,144 @@
+#include "runtime/text.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "runtime/error.hpp"
+
+namespace halocorr {
+namespace {
+
+/// The length of the printable UTF-8 character at the start of `text`, or 0 if there is none.
+std::size_t character_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
+  const unsigned lead = byte(0);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+
+  const std::size_t length = 2U + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
+  if (text.size() < length) return 0;
+  unsigned code = lead & (0x7FU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xC0U) != 0x80) return 0;
+    code = code << 6U | (byte(i) & 0x3FU);
+  }
+  constexpr std::array<unsigned, 3> lowest{0xA0, 0x800, 0x10000};
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  return code >= lowest.at(length - 2) && code <= 0x10FFFF && !surrogate ? length : 0;
+}
+
+std::optional<Range> parse_range(std::string_view text) {
+  const auto ends = split(text, ':');
+  if (ends.size() != 2) return std::nullopt;
+  const auto begin = ends[0].empty() ? 0 : parse_count(ends[0]);
+  const auto end = ends[1].empty() ? open_end : parse_count(ends[1]);
+  if (!begin || !end) return std::nullopt;
+  return Range{*begin, *end};
+}
+
+/// The bytes in a unit that is given in lower case, or 0 if there is no such unit.
+double unit_bytes(std::string_view unit) {
+  if (unit.empty() || unit == "b") return 1;
+  const std::size_t place = std::string_view("kmgt").find(unit[0]);
+  unit.remove_prefix(1);
+  if (place == std::string_view::npos || !(unit.empty() || unit == "ib" || unit == "i" || unit == "b")) return 0;
+  return std::pow(unit == "b" ? 1000 : 1024, place + 1);
+}
+
+[[noreturn]] void refuse(std::string_view option, std::string_view text, std::string_view form) {
+  throw InputError(fmt::format("{} '{}' is not understood. Give {}.", option, printable(text), form));
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& c : lowered) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lowered;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blank = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(blank);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(blank) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (true) {
+    const std::size_t end = text.find(separator);
+    pieces.push_back(trim(text.substr(0, end)));
+    if (end == std::string_view::npos) return pieces;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::optional<Index> parse_count(std::string_view text) {
+  text = trim(text);
+  Index value = 0;
+  const char* const end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, value);
+  if (parsed.ec != std::errc{} || parsed.ptr != end || value < 0) return std::nullopt;
+  return value;
+}
+
+Shape parse_shape(std::string_view option, std::string_view text) {
+  const std::string lowered = lower_case(text);
+  const auto sides = split(lowered, 'x');
+  const auto rows = parse_count(sides.front());
+  const auto cols = parse_count(sides.back());
+  if (sides.size() != 2 || !rows || !cols) refuse(option, text, "ROWSxCOLS, such as 3x9");
+  return {*rows, *cols};
+}
+
+Box parse_box(std::string_view option, std::string_view text) {
+  const auto sides = split(text, ',');
+  const auto rows = parse_range(sides.front());
+  const auto cols = parse_range(sides.back());
+  if (sides.size() != 2 || !rows || !cols) refuse(option, text, "R0:R1,C0:C1, such as 0:500,200:900");
+  return {*rows, *cols};
+}
+
+Index parse_bytes(std::string_view option, std::string_view text) {
+  const std::string lowered = lower_case(trim(text));
+  double number = 0;
+  const auto parsed = std::from_chars(lowered.data(), lowered.data() + lowered.size(), number);
+  const double bytes = number * unit_bytes(trim(parsed.ptr));
+  if (parsed.ec != std::errc{} || std::isnan(bytes) || bytes < 1 || bytes > 0x1p60) {
+    refuse(option, text, "a size, such as 64MiB or 2G");
+  }
+  return static_cast<Index>(std::ceil(bytes));
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t length = character_length(text);
+    if (length == 0) result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    result += text.substr(0, length);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return result;
+}
+
+std::string to_string(Shape shape) { return fmt::format("{}x{}", shape.rows, shape.cols); }
+
+std::string to_string(Box box) {
+  return fmt::format("{}:{},{}:{}", box.rows.begin, box.rows.end, box.cols.begin, box.cols.end);
+}
+
+std::string format_bytes(Index bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
+  auto value = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; value >= 1024 && unit + 1 < units.size(); ++unit) value /= 1024;
+  return fmt::format("{}{}", std::ceil(value * 10) / 10, units.at(unit));
+}
+
+}  // namespace halocorr
