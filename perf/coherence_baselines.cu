@@ -57,7 +57,8 @@ __global__ void randomise(Arguments with) {
   if (i >= with.pair.reference.shape.count()) return;
   curandStatePhilox4_32_10_t state;
   curand_init(1, i, 0, &state);
-  const float4 draw = curand_normal4(&state);
+  float4 draw = curand_normal4(&state);
+  while (draw.x == 0) draw = curand_normal4(&state);  // A dark pixel alone has no coherence.
   with.pair.reference.data[i] = {draw.x, draw.y};
   with.pair.secondary.data[i] = {0.6F * draw.x + 0.8F * draw.z, 0.6F * draw.y + 0.8F * draw.w};
 }

@@ -1,0 +1,152 @@
+#include "runtime/communicator.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include <numeric>
+#include <thread>
+
+#include "runtime/mpi_check.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace halocorr {
+namespace {
+
+/// How long a failed rank waits for the others, which may be stuck in a library's collective call.
+constexpr double patience_seconds = 10;
+constexpr double forever = std::numeric_limits<double>::infinity();
+
+std::vector<std::string> gather_texts(const std::string& text, MPI_Comm ranks) {
+  int size = 0;
+  check_mpi(MPI_Comm_size(ranks, &size), "count the ranks");
+  const int length = static_cast<int>(text.size());
+  std::vector<int> lengths(size);
+  check_mpi(MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, ranks), "gather");
+  std::vector<int> starts(size);
+  std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+  std::string joined(starts.back() + lengths.back(), '\0');
+  check_mpi(MPI_Allgatherv(text.data(), length, MPI_CHAR, joined.data(), lengths.data(),
+                           starts.data(), MPI_CHAR, ranks),
+            "gather");
+  std::vector<std::string> texts(size);
+  for (int i = 0; i < size; ++i) texts[i] = joined.substr(starts[i], lengths[i]);
+  return texts;
+}
+
+}  // namespace
+
+Communicator::Communicator(MPI_Comm ranks) {
+  check_mpi(MPI_Comm_dup(ranks, &ranks_), "copy a communicator");
+  check_mpi(MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_RETURN), "set its error handler");
+  check_mpi(MPI_Comm_dup(ranks_, &rounds_), "copy a communicator");
+  check_mpi(MPI_Comm_rank(ranks_, &rank_), "find this rank");
+  check_mpi(MPI_Comm_size(ranks_, &size_), "count the ranks");
+  check_mpi(MPI_Comm_split_type(ranks_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node_),
+            "find this node's ranks");
+  check_mpi(MPI_Comm_rank(node_, &node_rank_), "find this rank on its node");
+  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+  int length = 0;
+  check_mpi(MPI_Get_processor_name(name.data(), &length), "name this host");
+  host_.assign(name.data(), length);
+}
+
+void Communicator::together(const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const AgreedError&) {
+    throw;
+  } catch (...) {
+    if (abandoned_) throw;
+    fail(as_error(std::current_exception()));
+  }
+  agree();
+}
+
+void Communicator::agree(Index work, const std::function<void(Index)>& on_round) {
+  // A round that `poll` left open counts this rank as busy, so it cannot be the last.
+  do {
+    if (round_ == MPI_REQUEST_NULL) start_round({.failed = 0, .busy = 0, .work = work});
+    wait_for_round(forever);
+    throw_if_any_failed(std::nullopt);
+    if (on_round) on_round(tally_.work);
+  } while (tally_.busy > 0);
+}
+
+std::optional<Index> Communicator::poll(Index work) {
+  if (round_ == MPI_REQUEST_NULL) start_round({.failed = 0, .busy = 1, .work = work});
+  if (!round_has_ended()) return std::nullopt;
+  throw_if_any_failed(std::nullopt);
+  return tally_.work;
+}
+
+std::string Communicator::broadcast(std::string text) {
+  agree();
+  int length = static_cast<int>(text.size());
+  check_mpi(MPI_Bcast(&length, 1, MPI_INT, 0, ranks_), "broadcast");
+  text.resize(length);
+  check_mpi(MPI_Bcast(text.data(), length, MPI_CHAR, 0, ranks_), "broadcast");
+  return text;
+}
+
+std::vector<std::string> Communicator::all_gather(const std::string& text) {
+  agree();
+  return gather_texts(text, ranks_);
+}
+
+std::vector<std::string> Communicator::node_gather(const std::string& text) {
+  agree();
+  return gather_texts(text, node_);
+}
+
+void Communicator::close() {
+  for (MPI_Comm* ranks : {&node_, &rounds_, &ranks_}) {
+    check_mpi(MPI_Comm_free(ranks), "free a communicator");
+  }
+}
+
+void Communicator::start_round(Tally own) {
+  tally_ = own;
+  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &tally_, sizeof tally_ / sizeof(Index), MPI_INT64_T,
+                           MPI_SUM, rounds_, &round_),
+            "reach the other ranks");
+}
+
+bool Communicator::round_has_ended() {
+  int ended = 0;
+  check_mpi(MPI_Test(&round_, &ended, MPI_STATUS_IGNORE), "reach the other ranks");
+  return ended != 0;
+}
+
+bool Communicator::wait_for_round(double seconds) {
+  // MPI_Wait would spin, taking a core from the ranks that are being waited for.
+  const Stopwatch waited;
+  while (!round_has_ended()) {
+    if (waited.seconds() > seconds) return false;
+    std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited.seconds() / 8, 1e-3)));
+  }
+  return true;
+}
+
+void Communicator::throw_if_any_failed(const std::optional<Error>& own) {
+  if (tally_.failed == 0) return;
+  std::string report;
+  if (own) {
+    report = static_cast<char>(own->status()) + std::string(own->what());
+    if (tally_.failed < size_ && !is_root()) report += fmt::format(" (rank {} on {})", rank_, host_);
+  }
+  for (const std::string& first : gather_texts(report, rounds_)) {
+    if (!first.empty()) throw AgreedError({static_cast<ExitStatus>(first[0]), first.substr(1)});
+  }
+}
+
+void Communicator::fail(const Error& error) {
+  while (true) {
+    if (round_ == MPI_REQUEST_NULL) start_round({.failed = 1, .busy = 0, .work = 0});
+    if (!wait_for_round(patience_seconds)) break;
+    throw_if_any_failed(error);
+  }
+  abandoned_ = true;
+  throw Error(error.status(), fmt::format("{} (rank {} on {})", error.what(), rank_, host_));
+}
+
+}  // namespace halocorr

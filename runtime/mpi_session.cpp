@@ -1,0 +1,88 @@
+#include "runtime/mpi_session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include "runtime/mpi_check.hpp"
+#include "runtime/text.hpp"
+
+namespace halocorr {
+namespace {
+
+bool is_set(const char* name) { return std::getenv(name) != nullptr; }
+
+/// The tasks that `srun` started. A batch script also sees SLURM_NTASKS, but is not a step, and
+/// `mpirun` uses a step only to start its daemons.
+long slurm_step_tasks() {
+  if (is_set("OMPI_COMM_WORLD_SIZE") || is_set("HYDI_CONTROL_FD")) return 1;
+  const bool in_step = is_set("SLURM_STEP_ID") || is_set("SLURM_STEPID") ||
+                       environment_count("SLURM_PROCID").value_or(0) > 0;
+  return environment_count("SLURM_STEP_NUM_TASKS")
+      .value_or(in_step ? environment_count("SLURM_NTASKS").value_or(1) : 1);
+}
+
+void refuse_lone_tasks() {
+  const long tasks = slurm_step_tasks();
+  if (tasks <= 1) return;
+  throw LoneTaskError(
+      fmt::format("Slurm started {} tasks, but each is alone in MPI and would do all of the work. "
+                  "Start them with srun --mpi=pmix.",
+                  tasks),
+      environment_count("SLURM_PROCID").value_or(0) == 0);
+}
+
+/// A process on its own has no use for Open MPI's helper daemon or its search for networks, which
+/// take longer than a small job. The user's own settings stand.
+void prefer_quick_start() {
+  for (const auto& [name, value] : {std::pair{"OMPI_MCA_ess_singleton_isolated", "1"},
+                                    {"OMPI_MCA_pml", "ob1"},
+                                    {"OMPI_MCA_btl", "self"}}) {
+    if (setenv(name, value, 0) != 0) {
+      throw RunError(fmt::format("cannot set {}: {}.", name, system_message(errno)));
+    }
+  }
+}
+
+}  // namespace
+
+bool started_by_launcher() {
+  return std::ranges::any_of(
+      std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD", "SLURM_PMI2_PROC_MAPPING"},
+      is_set);
+}
+
+std::optional<long> environment_count(const char* name) {
+  const char* const text = std::getenv(name);
+  return text == nullptr ? std::nullopt : parse_count(text);
+}
+
+void start_mpi() {
+  const bool launched = started_by_launcher();
+#ifdef OPEN_MPI
+  // Before MPI_Init, in which Open MPI would abort every task with a page of its own advice.
+  if (!launched) refuse_lone_tasks();
+#endif
+  if (!launched) prefer_quick_start();
+
+  int provided = 0;
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "start");
+  check_mpi(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "set its error handler");
+  if (provided < MPI_THREAD_FUNNELED) {
+    throw RunError("this MPI does not allow threads. Use one that has MPI_THREAD_FUNNELED.");
+  }
+  int size = 0;
+  check_mpi(MPI_Comm_size(MPI_COMM_WORLD, &size), "count the ranks");
+  if (size == 1) refuse_lone_tasks();
+}
+
+void finish_mpi() { check_mpi(MPI_Finalize(), "finish"); }
+
+void abort_mpi(ExitStatus status) {
+  MPI_Abort(MPI_COMM_WORLD, static_cast<int>(status));
+  std::_Exit(static_cast<int>(status));
+}
+
+}  // namespace halocorr

@@ -38,6 +38,13 @@ constexpr auto types = std::to_array<TypeFacts>({
     {SampleType::complex128, "complex128", 'c', 16},
 });
 
+constexpr std::array<std::pair<SampleType, SampleType>, 4> complex_parts{{
+    {SampleType::cint16, SampleType::int16},
+    {SampleType::complex32, SampleType::float16},
+    {SampleType::complex64, SampleType::float32},
+    {SampleType::complex128, SampleType::float64},
+}};
+
 const TypeFacts& facts_of(SampleType type) {
   return *std::ranges::find(types, type, &TypeFacts::type);
 }
@@ -61,6 +68,28 @@ std::optional<SampleType> find_sample_type(char kind, Index size) {
     if (kind != no_numpy_kind && facts.numpy_kind == kind && facts.size == size) return facts.type;
   }
   return std::nullopt;
+}
+
+char numpy_kind(SampleType type) { return facts_of(type).numpy_kind; }
+
+SampleType part_of(SampleType type) {
+  for (const auto& [complex, part] : complex_parts) {
+    if (complex == type) return part;
+  }
+  return type;
+}
+
+std::optional<SampleType> complex_of(SampleType part) {
+  for (const auto& [complex, its_part] : complex_parts) {
+    if (its_part == part) return complex;
+  }
+  return std::nullopt;
+}
+
+bool names_complex_parts(std::string_view first, std::string_view second) {
+  const std::string names = lower_case(first) + "," + lower_case(second);
+  constexpr std::array known{"r,i", "re,im", "real,imag", "real,imaginary", "i,q", "f0,f1"};
+  return std::ranges::find(known, names) != known.end();
 }
 
 std::string sample_type_names() {

@@ -40,6 +40,18 @@ std::optional<SampleType> find_sample_type(std::string_view name);
 /// The type of a NumPy kind (`u`, `i`, `f` or `c`) and size in bytes.
 std::optional<SampleType> find_sample_type(char kind, Index size);
 
+/// NumPy's letter for the type, or 0 where it has none.
+char numpy_kind(SampleType type);
+
+/// The type of a complex type's two parts. A real type is its own.
+SampleType part_of(SampleType type);
+
+/// The complex type made of two of `part`.
+std::optional<SampleType> complex_of(SampleType part);
+
+/// Whether two fields of a record are named as a real and an imaginary part, in that order.
+bool names_complex_parts(std::string_view first, std::string_view second);
+
 /// Every name, for messages.
 std::string sample_type_names();
 

@@ -31,15 +31,12 @@ void Stream::synchronize() const {
 }
 
 void Timestamp::record(const Stream& stream) {
-  age_ = Stopwatch();
-  if (stream.device() == Device::cpu) return;
   if (!event_) event_ = Event(gpu::create_event());
   gpu::record(event_.get(), stream.native());
 }
 
 double Timestamp::seconds_since(const Timestamp& earlier) const {
-  if (event_) return gpu::seconds_between(earlier.event_.get(), event_.get());
-  return std::max(0.0, earlier.age_.seconds() - age_.seconds());
+  return gpu::seconds_between(earlier.event_.get(), event_.get());
 }
 
 }  // namespace halocorr

@@ -6,7 +6,6 @@
 #include "runtime/buffer.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/handle.hpp"
-#include "runtime/stopwatch.hpp"
 
 namespace halocorr {
 
@@ -47,7 +46,7 @@ class Stream {
   Handle<CUevent_st*, gpu::destroy_event> drained_;
 };
 
-/// The moment at which a stream reached a point in its work.
+/// The moment at which a GPU stream reached a point in its work.
 class Timestamp {
  public:
   void record(const Stream& stream);
@@ -56,7 +55,6 @@ class Timestamp {
   [[nodiscard]] double seconds_since(const Timestamp& earlier) const;
 
  private:
-  Stopwatch age_;
   Handle<CUevent_st*, gpu::destroy_event> event_;
 };
 

@@ -48,10 +48,6 @@ double unit_bytes(std::string_view unit) {
   return std::pow(unit == "b" ? 1000 : 1024, place + 1);
 }
 
-[[noreturn]] void refuse(std::string_view option, std::string_view text, std::string_view form) {
-  throw InputError(fmt::format("{} '{}' is not understood. Give {}.", option, printable(text), form));
-}
-
 }  // namespace
 
 std::string lower_case(std::string_view text) {
@@ -88,12 +84,16 @@ std::optional<Index> parse_count(std::string_view text) {
   return value;
 }
 
+void refuse_value(std::string_view option, std::string_view text, std::string_view form) {
+  throw InputError(fmt::format("{} '{}' is not understood. Give {}.", option, printable(text), form));
+}
+
 Shape parse_shape(std::string_view option, std::string_view text) {
   const std::string lowered = lower_case(text);
   const auto sides = split(lowered, 'x');
   const auto rows = parse_count(sides.front());
   const auto cols = parse_count(sides.back());
-  if (sides.size() != 2 || !rows || !cols) refuse(option, text, "ROWSxCOLS, such as 3x9");
+  if (sides.size() != 2 || !rows || !cols) refuse_value(option, text, "ROWSxCOLS, such as 3x9");
   return {*rows, *cols};
 }
 
@@ -101,7 +101,7 @@ Box parse_box(std::string_view option, std::string_view text) {
   const auto sides = split(text, ',');
   const auto rows = parse_range(sides.front());
   const auto cols = parse_range(sides.back());
-  if (sides.size() != 2 || !rows || !cols) refuse(option, text, "R0:R1,C0:C1, such as 0:500,200:900");
+  if (sides.size() != 2 || !rows || !cols) refuse_value(option, text, "R0:R1,C0:C1, such as 0:500,200:900");
   return {*rows, *cols};
 }
 
@@ -111,7 +111,7 @@ Index parse_bytes(std::string_view option, std::string_view text) {
   const auto parsed = std::from_chars(lowered.data(), lowered.data() + lowered.size(), number);
   const double bytes = number * unit_bytes(trim(parsed.ptr));
   if (parsed.ec != std::errc{} || std::isnan(bytes) || bytes < 1 || bytes > 0x1p60) {
-    refuse(option, text, "a size, such as 64MiB or 2G");
+    refuse_value(option, text, "a size, such as 64MiB or 2G");
   }
   return static_cast<Index>(std::ceil(bytes));
 }

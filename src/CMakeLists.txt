@@ -1,0 +1,14 @@
+halocorr_library(commands
+  SOURCES coherence.cpp coherence_layout.cpp coherence_quicklook.cpp info.cpp report.cpp run.cpp
+          simulate_scene.cpp slc_inputs.cpp
+  PUBLIC halocorr::kernels halocorr::decomposition halocorr::io
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+set_source_files_properties(run.cpp PROPERTIES
+                            COMPILE_DEFINITIONS HALOCORR_VERSION="${PROJECT_VERSION}")
+
+halocorr_program(halocorr
+  SOURCES cli/arguments.cpp cli/coherence_command.cpp cli/command_line.cpp cli/common_options.cpp
+          cli/config_file.cpp cli/console.cpp cli/info_command.cpp cli/main.cpp
+          cli/simulate_command.cpp
+  LIBRARIES halocorr::commands CLI11::CLI11 fmt::fmt)
+target_include_directories(halocorr SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})

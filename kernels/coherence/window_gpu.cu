@@ -8,8 +8,6 @@
 //
 // Steps start at multiples of eight in the scene, which fixes the order of every addition.
 
-#include <cstdlib>
-
 #include "kernels/coherence/run_sums_gpu.cuh"
 #include "kernels/launch.cuh"
 
@@ -187,11 +185,6 @@ __global__ void __launch_bounds__(max_block_threads, 1)
   }
 }
 
-int tune(const char* name, int fallback) {
-  const char* v = std::getenv(name);
-  return v && *v ? std::atoi(v) : fallback;
-}
-
 struct BlockPlan {
   History history;
   int threads;
@@ -206,13 +199,17 @@ struct BlockPlan {
 /// The plan changes the speed alone: every one adds in the same order.
 BlockPlan plan_blocks(int height, int width) {
   const int limit = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-  BlockPlan plan{History::short_window, tune("T_THREADS", width <= 65 ? 256 : max_block_threads)};
+  const int threads = width <= 65 ? 256 : max_block_threads;
   if (height > longest_short_window) {
-    plan.history = History::ring;
-    if (plan.shared_bytes(height) > limit || height > tune("T_RING", 25)) {
-      plan.history = History::read_again;
-    }
+    // Two blocks to a multiprocessor cover each other's barriers, even if they must be narrower.
+    const int two_blocks = limit / 2 - 1024;
+    const BlockPlan wide{History::ring, threads};
+    const BlockPlan narrow{History::ring, 192};
+    if (wide.shared_bytes(height) <= two_blocks) return wide;
+    if (narrow.shared_bytes(height) <= two_blocks && width <= 33) return narrow;
+    if (wide.shared_bytes(height) <= limit) return wide;
   }
+  BlockPlan plan{height > longest_short_window ? History::read_again : History::short_window, threads};
   while (plan.shared_bytes(height) > limit) plan.threads -= 32;
   if (plan.threads < width - 1 + chunk_rows) {
     throw RunError("this GPU has too little shared memory for the window. Use --device cpu.");
@@ -224,7 +221,7 @@ BlockPlan plan_blocks(int height, int width) {
 Index plan_band_rows(Index rows, int height, Index strips, Index resident) {
   Index best = chunk_rows;
   Index least_cost = std::numeric_limits<Index>::max();
-  const Index tallest = tune("T_BAND", 0) ? tune("T_BAND", 0) : std::max(128, 32 * height);
+  const Index tallest = std::max(256, 32 * height);
   for (Index band = chunk_rows; band <= tallest; band += chunk_rows) {
     const Index waves = ceil_div(strips * ceil_div(rows, band), resident);
     const Index cost = waves * (band + round_up(height, chunk_rows));

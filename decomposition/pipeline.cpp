@@ -1,0 +1,173 @@
+// Each tile in flight has a slot, and a thread that takes it through the stages. Reading and CPU
+// kernels are jobs for the rank's workers, first come first served, which staggers the tiles. The
+// calling thread starts and retires tiles and keeps in touch with the other ranks.
+
+#include "decomposition/pipeline.hpp"
+
+#include <deque>
+
+#include "decomposition/slot.hpp"
+
+namespace halocorr {
+namespace {
+
+constexpr std::chrono::milliseconds poll_interval{20};
+
+/// Hands out a rank's ranges a tile at a time.
+class TileQueue {
+ public:
+  TileQueue(const Ranges& ranges, Index tile_units)
+      : ranges_(ranges.begin(), ranges.end()), tile_units_(tile_units) {}
+
+  [[nodiscard]] bool empty() const { return ranges_.empty(); }
+  void clear() { ranges_.clear(); }
+
+  Range pop() {
+    const Range tile = ranges_.front().piece(0, tile_units_);
+    ranges_.front().begin = tile.end;
+    if (ranges_.front().empty()) ranges_.pop_front();
+    return tile;
+  }
+
+ private:
+  std::deque<Range> ranges_;
+  Index tile_units_;
+};
+
+/// A rank's tiles in flight.
+class Conveyor {
+ public:
+  Conveyor(TileWork& work, const Placement& placement, const TilePlan& plan, const Schedule& share)
+      : work_(work),
+        placement_(placement),
+        plan_(plan),
+        open_ended_(share.open_ended),
+        queue_(share.ranges, plan.tile_units),
+        workers_(plan.threads),
+        carriers_(plan.slots) {}
+
+  [[nodiscard]] bool finished() const { return queue_.empty() && flights_.empty(); }
+  [[nodiscard]] Index units_done() const { return done_.units; }
+
+  /// Starts a tile if one can start, or else retires one that ends within the polling interval.
+  void advance() {
+    const bool has_room = !queue_.empty() && std::ssize(flights_) < plan_.slots;
+    if (has_room && !last_read_.valid()) {
+      start();
+    } else if (has_room && !is_ready(flights_.front().done, {})) {
+      if (is_ready(last_read_, poll_interval)) note_end_of_input();
+    } else if (is_ready(flights_.front().done, poll_interval)) {
+      retire();
+    }
+  }
+
+  [[nodiscard]] RankWork summary() const {
+    RankWork summary = done_;
+    summary.busy.read = reading_.seconds();
+    summary.busy.kernel += computing_.seconds();
+    summary.busy.write = writing_.seconds();
+    return summary;
+  }
+
+ private:
+  struct Flight {
+    Slot* slot;
+    std::future<void> done;
+  };
+
+  template <typename Future>
+  static bool is_ready(const Future& future, std::chrono::milliseconds patience) {
+    return future.wait_for(patience) == std::future_status::ready;
+  }
+
+  void start() {
+    // Slots are made as they are first needed, while the earlier ones are already at work.
+    if (std::ssize(slots_) < plan_.slots) {
+      slots_.emplace_back(work_, placement_, plan_.tile_units, workers_);
+    }
+    Slot& slot = slots_[started_++ % plan_.slots];
+    const Range units = queue_.pop();
+    slot.assign(units);
+
+    const BusyClock::Span span(reading_);
+    const auto was_whole = std::make_shared<std::promise<bool>>();
+    if (open_ended_) last_read_ = was_whole->get_future();
+    auto carry = [this, &slot, units, was_whole, jobs = work_.read(slot.tile())]() mutable {
+      slot.read(std::exchange(jobs, {}), reading_);
+      was_whole->set_value(slot.tile().units == units);
+      if (slot.tile().units.empty()) return;
+      slot.compute(computing_);
+      const BusyClock::Span writing(writing_);
+      work_.write(slot.tile());
+    };
+    flights_.push_back({&slot, carriers_.submit(std::move(carry))});
+  }
+
+  void note_end_of_input() {
+    if (!last_read_.get()) queue_.clear();
+  }
+
+  void retire() {
+    Flight flight = std::move(flights_.front());
+    flights_.pop_front();
+    flight.done.get();
+    if (flights_.empty() && last_read_.valid()) note_end_of_input();
+    const Tile& tile = flight.slot->tile();
+    if (tile.units.empty()) return;
+    flight.slot->add_gpu_times(done_.busy);
+    const Stopwatch retiring;
+    work_.retire(tile);
+    done_.busy.reduce += retiring.seconds();
+    done_.tiles += 1;
+    done_.units += tile.units.size();
+  }
+
+  TileWork& work_;
+  const Placement& placement_;
+  TilePlan plan_;
+  bool open_ended_;
+  TileQueue queue_;
+  Index started_ = 0;
+  RankWork done_;
+  BusyClock reading_;
+  BusyClock computing_;
+  BusyClock writing_;
+  std::future<bool> last_read_;  ///< Of open-ended input, until its outcome is noted.
+  ThreadPool workers_;
+  std::deque<Slot> slots_;
+  std::deque<Flight> flights_;
+  ThreadPool carriers_;  ///< Last, so that after a failure its threads end before all they use.
+};
+
+}  // namespace
+
+Pipeline::Pipeline(Communicator& ranks, const Placement& placement, TileWork& work,
+                   const Schedule& schedule, Observer& observer)
+    : ranks_(ranks),
+      placement_(placement),
+      work_(work),
+      observer_(observer),
+      total_(schedule.open_ended ? 0 : total_size(schedule.ranges)),
+      share_{share_of(schedule.ranges, ranks.rank(), ranks.size()), schedule.open_ended},
+      plan_(plan_tiles(work, placement, total_size(share_.ranges), observer)) {
+  if (schedule.open_ended && ranks.size() > 1) {
+    throw InputError("input of unknown length cannot be shared among ranks. Run on one rank.");
+  }
+}
+
+RankWork Pipeline::run() {
+  const auto report = [&](Index done) { observer_.progress(done, total_); };
+  report(0);
+  Conveyor conveyor(work_, placement_, plan_, share_);
+  while (!conveyor.finished()) {
+    conveyor.advance();
+    if (const auto done = ranks_.poll(conveyor.units_done())) report(*done);
+  }
+  RankWork summary = conveyor.summary();
+  const Stopwatch waiting;
+  ranks_.agree(summary.units, report);
+  summary.busy.wait = waiting.seconds();
+  return summary;
+}
+
+}  // namespace halocorr

@@ -1,0 +1,115 @@
+#include "decomposition/tile_plan.hpp"
+
+#include <fmt/core.h>
+
+#include "decomposition/slot.hpp"
+#include "runtime/text.hpp"
+
+namespace halocorr {
+namespace {
+
+constexpr Index mebibyte = Index{1} << 20;
+constexpr Index default_cap = 2048 * mebibyte;
+
+class Planner {
+ public:
+  Planner(const TileWork& work, const Placement& placement)
+      : work_(work), placement_(placement), cap_(placement.memory_cap.value_or(default_cap)) {}
+
+  [[nodiscard]] TilePlan costed(Index units, int slots, int threads) const {
+    const Device device = placement_.device;
+    const SlotLayout layout(work_.footprint(device, units));
+    return {units, slots, threads,
+            slots * layout.host_bytes(device) + work_.own_bytes(device, slots * units, threads),
+            slots * layout.gpu_bytes(device)};
+  }
+
+  [[nodiscard]] bool fits(const TilePlan& plan) const {
+    return plan.host_bytes <= std::min(cap_, placement_.free_host_bytes) &&
+           plan.gpu_bytes <= std::min(cap_, placement_.free_gpu_bytes);
+  }
+
+  /// Tiles are small, because pinning memory takes time and the first tile's reading and the last
+  /// one's writing overlap with nothing; but large enough that their halos are a small part.
+  [[nodiscard]] TilePlan ideal(Index units) const {
+    const int slots = placement_.device == Device::gpu ? 6 : 4;
+    const auto bytes = [&](Index count) { return costed(count, 1, 0).host_bytes; };
+    const auto units_in = [&](Index budget) {
+      return largest(units, [&](Index count) { return bytes(count) - bytes(1) <= budget; });
+    };
+    const Index comfortable = units_in(std::clamp(2 * placement_.threads, 8, 24) * mebibyte);
+    const Index spread = std::max(ceil_div(units, slots), units_in(mebibyte));
+    const Index size = std::min(units, std::max(std::min(comfortable, spread), 6 * work_.halo_units()));
+    return costed(size, static_cast<int>(std::min<Index>(slots, ceil_div(units, size))),
+                  placement_.threads);
+  }
+
+  /// Gives up tile size, then slots, then threads, while tiles stay at least `least_units`.
+  [[nodiscard]] std::optional<TilePlan> shrink(const TilePlan& ideal, Index least_units) const {
+    for (int threads = ideal.threads; threads > 0; threads /= 2) {
+      for (int slots = ideal.slots; slots > 0; --slots) {
+        const auto plan = [&](Index units) { return costed(units, slots, threads); };
+        if (!fits(plan(std::min(least_units, ideal.tile_units)))) continue;
+        return plan(largest(ideal.tile_units, [&](Index units) { return fits(plan(units)); }));
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// The largest count from 1 to `most` that `holds`, or 1.
+  template <typename Predicate>
+  static Index largest(Index most, const Predicate& holds) {
+    Index least = 1;
+    while (least < most) {
+      const Index middle = most - (most - least) / 2;
+      if (holds(middle)) {
+        least = middle;
+      } else {
+        most = middle - 1;
+      }
+    }
+    return least;
+  }
+
+  const TileWork& work_;
+  const Placement& placement_;
+  Index cap_;
+};
+
+/// The smallest plan, which is allowed to pass the default cap but not the user's.
+TilePlan last_resort(const Planner& planner, const Placement& placement) {
+  const TilePlan plan = planner.costed(1, 1, 1);
+  const Index needed = std::max(plan.host_bytes, plan.gpu_bytes);
+  if (placement.memory_cap && needed > *placement.memory_cap) {
+    throw InputError(fmt::format("--memory {} is too small: one tile needs {}. Give at least that.",
+                                 format_bytes(*placement.memory_cap), format_bytes(needed)));
+  }
+  const bool host_is_short = plan.host_bytes > placement.free_host_bytes;
+  if (host_is_short || plan.gpu_bytes > placement.free_gpu_bytes) {
+    throw RunError(fmt::format(
+        "one tile needs {}, but this rank's share of the free {} memory is {}. Run fewer ranks on "
+        "a node, or ask for more memory.",
+        format_bytes(needed), host_is_short ? "host" : "GPU",
+        format_bytes(host_is_short ? placement.free_host_bytes : placement.free_gpu_bytes)));
+  }
+  return plan;
+}
+
+}  // namespace
+
+TilePlan plan_tiles(TileWork& work, const Placement& placement, Index units, Observer& observer) {
+  // No tile is longer, which keeps the sizes that are tried far from overflow.
+  constexpr Index longest_tile = Index{1} << 24;
+  units = std::clamp<Index>(units, 1, longest_tile);
+  const Planner planner(work, placement);
+  const Index efficient_units = std::max<Index>(1, 2 * work.halo_units());
+  if (const auto plan = planner.shrink(planner.ideal(units), efficient_units)) return *plan;
+  work.economise(observer);
+  for (const Index least_units : {efficient_units, Index{1}}) {
+    if (const auto plan = planner.shrink(planner.ideal(units), least_units)) return *plan;
+  }
+  return last_resort(planner, placement);
+}
+
+}  // namespace halocorr

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "decomposition/placement.hpp"
+#include "decomposition/tile_work.hpp"
+
+namespace halocorr {
+
+/// How a rank cuts up its work. It changes speed and memory, never results.
+struct TilePlan {
+  Index tile_units = 1;
+  int slots = 1;  ///< Tiles in flight at once.
+  int threads = 1;
+  Index host_bytes = 0;
+  Index gpu_bytes = 0;
+};
+
+/// The fastest plan for a rank's `units` that keeps within its memory. If not even one unit fits,
+/// throws an error that says how much it needs.
+TilePlan plan_tiles(TileWork& work, const Placement& placement, Index units, Observer& observer);
+
+}  // namespace halocorr

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/buffer.hpp"
+#include "runtime/observer.hpp"
+#include "runtime/stream.hpp"
+#include "runtime/thread_pool.hpp"
+
+namespace halocorr {
+
+/// The sizes of a tile's buffers in bytes. Any of them may be 0.
+struct Footprint {
+  std::vector<Index> inputs;   ///< Read, then uploaded.
+  std::vector<Index> outputs;  ///< Downloaded, then written.
+  Index scratch = 0;           ///< On the device that computes.
+};
+
+/// A run of whole units, and its buffers in the memory of the stage that is looking at it.
+struct Tile {
+  Range units;
+  std::vector<Bytes> inputs;
+  std::vector<Bytes> outputs;
+  Bytes scratch;
+};
+
+/// What a command gives the pipeline. Its work is cut into *units*, such as rows of a result, that
+/// depend on the parameters alone, and what it computes for a unit must not depend on the tile.
+///
+/// `read` and `retire` are called on the pipeline's own thread, in the order of the tiles, and may
+/// call MPI and HDF5. The others are called on any thread, for several tiles at once.
+class TileWork {
+ public:
+  virtual ~TileWork() = default;
+
+  /// How many units' worth of input a tile reads besides its own.
+  [[nodiscard]] virtual Index halo_units() const { return 0; }
+
+  /// Enough for any tile of `units`, halo included.
+  [[nodiscard]] virtual Footprint footprint(Device device, Index units) const = 0;
+
+  /// Host memory that the work allocates for itself, with `units` in flight on `threads`.
+  [[nodiscard]] virtual Index own_bytes(Device /*device*/, Index /*units*/, int /*threads*/) const {
+    return 0;
+  }
+
+  /// Called when memory is short, to give up whatever only makes the work faster.
+  virtual void economise(Observer& /*observer*/) {}
+
+  /// Jobs that fill the tile's inputs.
+  virtual Jobs read(const Tile& /*tile*/) { return {}; }
+
+  /// For input of unknown length, after the jobs of `read`: the units that arrived. Fewer than the
+  /// tile's end the run.
+  [[nodiscard]] virtual Range arrived(const Tile& tile) const { return tile.units; }
+
+  virtual void compute(const Stream& stream, const Tile& tile) const = 0;
+
+  virtual void write(const Tile& /*tile*/) const {}
+
+  /// The last look at a tile's outputs: the place to add them to accumulators.
+  virtual void retire(const Tile& /*tile*/) {}
+};
+
+}  // namespace halocorr

@@ -1,0 +1,129 @@
+#include <fmt/format.h>
+
+#include <array>
+
+#include "io/formats/formats.hpp"
+#include "io/hdf5/attributes.hpp"
+#include "io/hdf5/contents.hpp"
+#include "io/hdf5/dataset.hpp"
+#include "io/raw_reader.hpp"
+#include "runtime/text.hpp"
+
+namespace halocorr {
+namespace {
+
+using hdf5::Check;
+using hdf5::Id;
+
+/// The rasters of the wanted kind; or, so that the error can say what is wrong, all of them.
+std::vector<DatasetEntry> candidates_in(const std::string& path, SampleKind kind) {
+  std::vector<DatasetEntry> all = list_hdf5_contents(path).datasets;
+  std::erase_if(all, [](const DatasetEntry& entry) { return !entry.is_raster(); });
+  std::vector<DatasetEntry> wanted;
+  std::ranges::copy_if(all, std::back_inserter(wanted), [&](const DatasetEntry& entry) {
+    return kind == (entry.type && is_complex(*entry.type) ? SampleKind::complex : SampleKind::real);
+  });
+  return wanted.empty() ? all : wanted;
+}
+
+[[noreturn]] void ask_for_dataset(const std::string& path, const std::string& problem,
+                                  const std::vector<DatasetEntry>& candidates) {
+  if (candidates.empty()) {
+    throw InputError(fmt::format("{} holds no 2-D dataset of numbers. Is it the right file?", path));
+  }
+  constexpr std::size_t most_listed = 40;
+  std::string list;
+  for (const DatasetEntry& entry : std::span(candidates).first(std::min(most_listed, candidates.size()))) {
+    list += fmt::format("\n  {} ({})", printable(entry.path), fmt::join(entry.shape, "x"));
+  }
+  if (candidates.size() > most_listed) list += "\n  and more: see halocorr info";
+  throw InputError(fmt::format("{} {}. Name one as {}:/dataset:{}", path, problem, path, list));
+}
+
+std::string choose_dataset(const Candidate& candidate) {
+  const std::string& named = candidate.name.dataset;
+  const std::size_t start = named.find_first_not_of('/');
+  if (start != std::string::npos) return fmt::format("/{}", named.substr(start));
+  const auto candidates = candidates_in(candidate.name.file, candidate.kind);
+  if (candidates.size() != 1) ask_for_dataset(candidate.name.file, "holds several rasters", candidates);
+  return candidates[0].path;
+}
+
+std::string file_holding(const Check& check, hid_t object) {
+  std::string path(check(H5Fget_name(object, nullptr, 0)), '\0');
+  check(H5Fget_name(object, path.data(), path.size() + 1));
+  return path;
+}
+
+/// netCDF's packed values would pass for radians or amplitudes without a word.
+void refuse_packed_values(const Check& check, hid_t dataset, const std::string& name) {
+  const NoData scale = hdf5::read_number(check, dataset, "scale_factor");
+  if ((scale.declared && scale.real != 1) || hdf5::read_number(check, dataset, "add_offset").real != 0) {
+    throw InputError(fmt::format(
+        "{} is packed with scale_factor or add_offset, which are not applied. Save it unpacked.", name));
+  }
+}
+
+Shape chunk_shape(const Check& check, hid_t creation) {
+  if (check(H5Pget_layout(creation)) != H5D_CHUNKED) return {};
+  std::array<hsize_t, 2> sides{};
+  check(H5Pget_chunk(creation, sides.size(), sides.data()));
+  return {static_cast<Index>(sides[0]), static_cast<Index>(sides[1])};
+}
+
+hdf5::Dataset open_dataset(const Candidate& candidate) {
+  const std::string& path = candidate.name.file;
+  const Id file = hdf5::open_file(path);
+  const std::string inside = choose_dataset(candidate);
+  Id dataset(H5Dopen2(file.get(), inside.c_str(), H5P_DEFAULT));
+  if (!dataset) {
+    ask_for_dataset(path, "has no dataset " + inside, candidates_in(path, candidate.kind));
+  }
+
+  const std::string name = path + ":" + inside;
+  const Check check = Check::reading(name);
+  const std::vector<Index> sides = hdf5::shape_of(check, dataset.get());
+  if (sides.size() != 2) {
+    throw InputError(fmt::format("{} has shape ({}), but a raster has two dimensions. Name another.",
+                                 name, fmt::join(sides, ", ")));
+  }
+  auto samples = hdf5::match_sample_type(check, check.own(H5Dget_type(dataset.get())).get());
+  if (!samples) {
+    throw InputError(fmt::format(
+        "{} holds neither numbers nor {{r, i}} of int16, float16, float32 or float64. Name another.",
+        name));
+  }
+  RasterInfo info{name, {path, file_holding(check, dataset.get())}, "hdf5", {sides[0], sides[1]},
+                  samples->encoding};
+  check_raster_shape(name, info.shape);
+  refuse_packed_values(check, dataset.get(), name);
+  info.encoding.no_data = hdf5::read_number(check, dataset.get(), "_FillValue");
+  Id creation = check.own(H5Dget_create_plist(dataset.get()));
+  const Shape chunk = chunk_shape(check, creation.get());
+  return {std::move(info), std::move(dataset), std::move(creation), std::move(*samples), chunk};
+}
+
+/// Where the samples start, if they lie in the file in one piece and need no conversion.
+std::optional<Index> raw_offset(const hdf5::Dataset& dataset) {
+  const Check check = Check::reading(dataset.info.name);
+  if (!dataset.samples.as_stored || check(H5Pget_layout(dataset.creation.get())) != H5D_CONTIGUOUS ||
+      H5Dget_storage_size(dataset.id.get()) == 0) {
+    return std::nullopt;
+  }
+  const haddr_t offset = H5Dget_offset(dataset.id.get());
+  return offset == HADDR_UNDEF ? std::nullopt : std::optional(static_cast<Index>(offset));
+}
+
+}  // namespace
+
+std::unique_ptr<RasterReader> open_hdf5(const Candidate& candidate) {
+  if (!is_hdf5_file(candidate.name.file)) return nullptr;
+  hdf5::Dataset dataset = open_dataset(candidate);
+  if (const auto offset = raw_offset(dataset)) {
+    return make_raw_reader(dataset.info, File::open_to_read(dataset.info.files.back()), {*offset});
+  }
+  if (auto reader = hdf5::try_chunk_reader(dataset)) return reader;
+  return hdf5::make_library_reader(std::move(dataset));
+}
+
+}  // namespace halocorr

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/sample_type.hpp"
+
+namespace halocorr {
+
+/// The dictionary at the start of a NumPy .npy file.
+struct NpyHeader {
+  Encoding encoding;
+  bool fortran_order = false;
+  std::vector<Index> shape;
+};
+
+/// Parses the dictionary's text. Errors name the file `name`.
+NpyHeader parse_npy_header(std::string_view text, const std::string& name);
+
+/// All that comes before the samples of a little-endian array in C order.
+std::string npy_preamble(Shape shape, SampleType type);
+
+}  // namespace halocorr

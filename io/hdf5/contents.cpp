@@ -1,0 +1,51 @@
+#include "io/hdf5/contents.hpp"
+
+#include <hdf5_hl.h>
+
+#include "io/hdf5/attributes.hpp"
+#include "io/hdf5/dataset.hpp"
+
+namespace halocorr {
+namespace {
+
+herr_t keep_hard_link(hid_t /*root*/, const char* name, const H5L_info_t* link, void* paths) {
+  if (link->type == H5L_TYPE_HARD) {
+    static_cast<std::vector<std::string>*>(paths)->push_back(std::string("/") + name);
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::vector<Index> hdf5::shape_of(const Check& check, hid_t dataset) {
+  const Id space = check.own(H5Dget_space(dataset));
+  std::vector<hsize_t> sides(check(H5Sget_simple_extent_ndims(space.get())));
+  check(H5Sget_simple_extent_dims(space.get(), sides.data(), nullptr));
+  return {sides.begin(), sides.end()};
+}
+
+bool is_hdf5_file(const std::string& path) {
+  const hdf5::Check check = hdf5::Check::reading(path);
+  return check(H5Fis_hdf5(path.c_str())) > 0;
+}
+
+Hdf5Contents list_hdf5_contents(const std::string& path) {
+  const hdf5::Check check = hdf5::Check::reading(path);
+  const hdf5::Id file = hdf5::open_file(path);
+  std::vector<std::string> paths;
+  check(H5Lvisit(file.get(), H5_INDEX_NAME, H5_ITER_INC, keep_hard_link, &paths));
+
+  const hdf5::Id root = check.own(H5Gopen2(file.get(), "/", H5P_DEFAULT));
+  Hdf5Contents contents{hdf5::read_attributes(check, root.get())};
+  for (const std::string& name : paths) {
+    const hdf5::Id object = check.own(H5Oopen(file.get(), name.c_str(), H5P_DEFAULT));
+    if (check(H5Iget_type(object.get())) != H5I_DATASET) continue;
+    const auto match = hdf5::match_sample_type(check, check.own(H5Dget_type(object.get())).get());
+    contents.datasets.push_back({name, hdf5::shape_of(check, object.get()),
+                                 match ? std::optional(match->encoding.type) : std::nullopt,
+                                 check(H5DSis_scale(object.get())) > 0});
+  }
+  return contents;
+}
+
+}  // namespace halocorr

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/attributes.hpp"
+#include "runtime/sample_type.hpp"
+
+namespace halocorr {
+
+struct DatasetEntry {
+  std::string path;
+  std::vector<Index> shape;
+  std::optional<SampleType> type;  ///< Absent where the dataset does not hold numbers.
+  bool is_axis = false;
+
+  [[nodiscard]] bool is_raster() const { return type && shape.size() == 2; }
+};
+
+struct Hdf5Contents {
+  Attributes attributes;  ///< Of the root.
+  std::vector<DatasetEntry> datasets;
+};
+
+bool is_hdf5_file(const std::string& path);
+
+Hdf5Contents list_hdf5_contents(const std::string& path);
+
+}  // namespace halocorr

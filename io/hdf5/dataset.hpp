@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "io/hdf5/types.hpp"
+#include "io/raster_reader.hpp"
+
+namespace halocorr::hdf5 {
+
+/// A 2-D dataset that is open to read.
+struct Dataset {
+  RasterInfo info;  ///< The last of its files holds the dataset; a link may have led there.
+  Id id;
+  Id creation;  ///< The properties that it was created with.
+  SampleMatch samples;
+
+  /// 0x0 unless it is stored in chunks.
+  Shape chunk;
+};
+
+std::vector<Index> shape_of(const Check& check, hid_t dataset);
+
+/// Reads and inflates chunks on any number of threads. Takes over `dataset`, or returns null if
+/// it is not chunked or only HDF5 can decode it.
+std::unique_ptr<RasterReader> try_chunk_reader(Dataset& dataset);
+
+/// Leaves everything to HDF5, which reads any dataset, but on one thread.
+std::unique_ptr<RasterReader> make_library_reader(Dataset dataset);
+
+}  // namespace halocorr::hdf5

@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "io/hdf5/dataset.hpp"
+
+namespace halocorr::hdf5 {
+namespace {
+
+std::string path_in_file(const Check& check, hid_t object) {
+  std::string path(check(H5Iget_name(object, nullptr, 0)), '\0');
+  check(H5Iget_name(object, path.data(), path.size() + 1));
+  return path;
+}
+
+void check_filters_are_available(const Check& check, const Dataset& dataset) {
+  for (int i = 0; i < check(H5Pget_nfilters(dataset.creation.get())); ++i) {
+    std::array<char, 64> name{};
+    const H5Z_filter_t filter = check(H5Pget_filter2(dataset.creation.get(), i, nullptr, nullptr,
+                                                     nullptr, name.size(), name.data(), nullptr));
+    if (H5Zfilter_avail(filter) > 0) continue;
+    throw InputError(fmt::format(
+        "{} is compressed with HDF5 filter {} ({}), which is not installed. Set HDF5_PLUGIN_PATH, "
+        "or save it with gzip.",
+        dataset.info.name, filter, name.data()));
+  }
+}
+
+class LibraryReader final : public RasterReader {
+ public:
+  explicit LibraryReader(Dataset dataset)
+      : RasterReader(dataset.info), check_(Check::reading(info().name)), dataset_(std::move(dataset)) {
+    check_filters_are_available(check_, dataset_);
+    if (dataset_.chunk.count() > 0) cached_chunks_ = 2 * ceil_div(info().shape.cols, dataset_.chunk.cols);
+  }
+
+  [[nodiscard]] Index working_bytes(Shape /*box_shape*/, int /*threads*/) const override {
+    return (cached_chunks_ + 2) * chunk_bytes();
+  }
+
+  bool drop_cache() override { return std::exchange(cached_chunks_, 0) > 0; }
+
+ private:
+  [[nodiscard]] Index chunk_bytes() const { return dataset_.chunk.count() * sample_bytes(); }
+
+  /// HDF5 sizes a dataset's cache when it opens it.
+  void reopen_with_cache() {
+    const Id file = open_file(info().files.back());
+    const std::string path = path_in_file(check_, dataset_.id.get());
+    const Id access = check_.own(H5Pcreate(H5P_DATASET_ACCESS));
+    check_(H5Pset_chunk_cache(access.get(), 10 * cached_chunks_ + 1, cached_chunks_ * chunk_bytes(), 0));
+    check_(H5Dclose(dataset_.id.release()));
+    dataset_.id = check_.own(H5Dopen2(file.get(), path.c_str(), access.get()));
+  }
+
+  Jobs plan_read(Box box, Bytes rows) override {
+    if (bytes_read() == 0 && cached_chunks_ > 0 && info().files.front() == info().files.back()) {
+      reopen_with_cache();
+    }
+    const Id stored = check_.own(H5Dget_space(dataset_.id.get()));
+    // HDF5 may fail to read 2 GiB at once.
+    const Index row_bytes = box.cols.size() * sample_bytes();
+    const Index step = std::max<Index>(1, (Index{1} << 30) / row_bytes);
+    for (Index i = 0; i < ceil_div(box.rows.size(), step); ++i) {
+      const Range piece = box.rows.piece(i, step);
+      const auto pair = [](Index a, Index b) { return std::array{hsize_t(a), hsize_t(b)}; };
+      const auto count = pair(piece.size(), box.cols.size());
+      check_(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, pair(piece.begin, box.cols.begin).data(),
+                                 nullptr, count.data(), nullptr));
+      const Id memory = check_.own(H5Screate_simple(2, count.data(), nullptr));
+      // Where nothing was stored and there is no fill value, HDF5 leaves the buffer as it was.
+      const Bytes target = rows.subspan(i * step * row_bytes, piece.size() * row_bytes);
+      std::ranges::fill(target, std::byte{0});
+      check_(H5Dread(dataset_.id.get(), dataset_.samples.memory_type.get(), memory.get(),
+                     stored.get(), H5P_DEFAULT, target.data()));
+    }
+    count_read(std::ssize(rows));
+    return {};
+  }
+
+  Check check_;
+  Dataset dataset_;
+  Index cached_chunks_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RasterReader> make_library_reader(Dataset dataset) {
+  return std::make_unique<LibraryReader>(std::move(dataset));
+}
+
+}  // namespace halocorr::hdf5

@@ -1,0 +1,211 @@
+#include "io/result_file.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <hdf5_hl.h>
+
+#include <limits>
+#include <map>
+
+#include "io/hdf5/attributes.hpp"
+#include "io/hdf5/contents.hpp"
+#include "io/hdf5/types.hpp"
+
+namespace halocorr {
+namespace {
+
+using hdf5::Check;
+using hdf5::Id;
+
+/// Large datasets start on a page.
+constexpr Index alignment = 4096;
+constexpr Index smallest_aligned = 16 * alignment;
+
+std::vector<hsize_t> sides_of(const Layer& layer, const ResultLayout& layout) {
+  std::vector<hsize_t> sides(layer.axes.size());
+  std::ranges::transform(layer.axes, sides.begin(),
+                         [&](std::size_t axis) { return layout.axes.at(axis).length; });
+  return sides;
+}
+
+Index samples_in(const std::vector<hsize_t>& sides) {
+  Index count = 1;
+  for (const hsize_t side : sides) count *= static_cast<Index>(side);
+  return count;
+}
+
+/// Everything that HDF5 needs to be the same on all ranks, a line for each thing.
+std::string describe(const std::string& path, const ResultLayout& layout) {
+  std::string text = fmt::format("the output {}\n", path);
+  const auto add = [&](const Attributes& attributes) {
+    for (const auto& attribute : attributes) {
+      std::visit([&](const auto& value) { text += fmt::format("{} {}\n", attribute.first, value); },
+                 attribute.second);
+    }
+  };
+  add(layout.attributes);
+  for (const Axis& axis : layout.axes) {
+    text += fmt::format("{} of length {}\n", axis.name, axis.length);
+    add(axis.attributes);
+  }
+  for (const Layer& layer : layout.layers) {
+    text += fmt::format("the layer {} of {}\n", layer.name, name_of(layer.type));
+    add(layer.attributes);
+  }
+  return text;
+}
+
+/// Collective. Checks that the ranks want the same file, and returns a bound on its size.
+Index agreed_size(Communicator& ranks, const std::string& path, const ResultLayout& layout) {
+  const std::string own = describe(path, layout);
+  const std::string roots = ranks.broadcast(own);
+  if (own != roots) {
+    const std::size_t first = std::ranges::mismatch(own, roots).in1 - own.begin();
+    const std::size_t start = own.substr(0, first).rfind('\n') + 1;
+    const auto line = [&](const std::string& text) { return text.substr(start, text.find('\n', start) - start); };
+    throw InputError(fmt::format(
+        "the ranks disagree: one has '{}' where the first has '{}'. Give them the same options and files.",
+        line(own), line(roots)));
+  }
+  Index size = 4 * (alignment + std::ssize(own));
+  const auto add = [&](Index bytes) { size += bytes + alignment * (bytes < smallest_aligned ? 1 : 2); };
+  for (const Axis& axis : layout.axes) add(axis.length * Index{sizeof(double)});
+  for (const Layer& layer : layout.layers) add(samples_in(sides_of(layer, layout)) * size_of(layer.type));
+  return size;
+}
+
+/// Creates the objects of a result. Every call is collective, so after a failure the open file is
+/// abandoned: closing it would wait for ranks that may be elsewhere.
+class Skeleton {
+ public:
+  Skeleton(const Communicator& ranks, const std::string& partial, const std::string& name)
+      : check_(Check::writing(name)), creation_(check_.own(H5Pcreate(H5P_DATASET_CREATE))) {
+    // A fill value would have each dataset written whole as it is created.
+    check_(H5Pset_fill_time(creation_.get(), H5D_FILL_TIME_NEVER));
+    check_(H5Pset_alloc_time(creation_.get(), H5D_ALLOC_TIME_EARLY));
+    check_(H5Pset_obj_track_times(creation_.get(), false));
+    const Id access = check_.own(H5Pcreate(H5P_FILE_ACCESS));
+    check_(H5Pset_fapl_mpio(access.get(), ranks.native(), MPI_INFO_NULL));
+    check_(H5Pset_alignment(access.get(), smallest_aligned, alignment));
+    check_(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18));
+    file_ = check_(H5Fcreate(partial.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
+  }
+
+  void add_attributes(const Attributes& attributes) const {
+    hdf5::write_attributes(check_, file_, attributes);
+  }
+
+  /// Returns the offset of the coordinates.
+  Index add_axis(const Axis& axis) {
+    const hid_t scale = create(axis.name, H5T_IEEE_F64LE, {static_cast<hsize_t>(axis.length)});
+    check_(H5DSset_scale(scale, axis.name.c_str()));
+    hdf5::write_attributes(check_, scale, axis.attributes);
+    scales_.push_back(scale);
+    return offset_of(scale);
+  }
+
+  /// Returns the offset of the samples.
+  Index add_layer(const Layer& layer, const std::vector<hsize_t>& sides) {
+    const hid_t dataset = create(layer.name, type_of(layer.type), sides);
+    for (unsigned i = 0; i < layer.axes.size(); ++i) {
+      check_(H5DSattach_scale(dataset, scales_.at(layer.axes[i]), i));
+    }
+    hdf5::write_attributes(check_, dataset, layer.attributes);
+    if (layer.type == SampleType::float32) {
+      const float no_data = std::numeric_limits<float>::quiet_NaN();
+      hdf5::write_number(check_, dataset, "_FillValue", H5T_NATIVE_FLOAT, &no_data);
+    }
+    return offset_of(dataset);
+  }
+
+  void close() {
+    for (const hid_t dataset : datasets_) check_(H5Dclose(dataset));
+    for (const auto& [name, type] : types_) check_(H5Tclose(type));
+    check_(H5Fclose(file_));
+  }
+
+ private:
+  /// Complex types are committed, or netCDF and GDAL would not see their datasets.
+  hid_t type_of(SampleType type) {
+    if (const auto known = types_.find(type); known != types_.end()) return known->second;
+    const hid_t id = types_[type] = hdf5::make_type(check_, type).release();
+    if (is_complex(type)) {
+      const std::string name(name_of(type));
+      check_(H5Tcommit2(file_, name.c_str(), id, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    }
+    return id;
+  }
+
+  hid_t create(const std::string& name, hid_t type, const std::vector<hsize_t>& sides) {
+    const Id space = check_.own(H5Screate_simple(static_cast<int>(sides.size()), sides.data(), nullptr));
+    return datasets_.emplace_back(check_(
+        H5Dcreate2(file_, name.c_str(), type, space.get(), H5P_DEFAULT, creation_.get(), H5P_DEFAULT)));
+  }
+
+  [[nodiscard]] Index offset_of(hid_t dataset) const {
+    const haddr_t offset = H5Dget_offset(dataset);
+    if (offset == HADDR_UNDEF) check_.fail();
+    return static_cast<Index>(offset);
+  }
+
+  Check check_;
+  Id creation_;
+  hid_t file_ = H5I_INVALID_HID;
+  std::vector<hid_t> datasets_;
+  std::vector<hid_t> scales_;
+  std::map<SampleType, hid_t> types_;
+};
+
+/// MPI-IO can lose a failed write without a word. HDF5's checksums catch that on reading.
+void check_readable(const std::string& partial, const std::string& name) {
+  try {
+    list_hdf5_contents(partial);
+  } catch (const Error&) {
+    throw RunError(fmt::format(
+        "cannot write {}: its header does not read back. Check the file system and its free space.", name));
+  }
+}
+
+void write_coordinates(const File& file, Index offset, const Axis& axis) {
+  constexpr Index at_once = 16384;
+  for (Index piece = 0; piece < ceil_div(axis.length, at_once); ++piece) {
+    const Range range = Range{0, axis.length}.piece(piece, at_once);
+    std::vector<double> values(range.size());
+    for (Index i = range.begin; i < range.end; ++i) {
+      values[i - range.begin] = axis.first + static_cast<double>(i) * axis.step;
+    }
+    file.write_at(offset + range.begin * Index{sizeof(double)}, std::as_bytes(std::span(values)));
+  }
+}
+
+}  // namespace
+
+ResultFile::ResultFile(Communicator& ranks, const std::string& path, bool overwrite,
+                       const ResultLayout& layout)
+    : staged_(ranks, path, overwrite, agreed_size(ranks, path, layout)) {
+  const File& file = staged_.file();
+  ranks.agree();
+  Skeleton skeleton(ranks, staged_.partial(), path);
+  skeleton.add_attributes({{"format_version", result_format_version}});
+  skeleton.add_attributes(layout.attributes);
+  std::vector<Index> axis_offsets(layout.axes.size());
+  for (std::size_t i = 0; i < layout.axes.size(); ++i) axis_offsets[i] = skeleton.add_axis(layout.axes[i]);
+  for (const Layer& layer : layout.layers) {
+    const std::vector<hsize_t> sides = sides_of(layer, layout);
+    const auto cols = static_cast<Index>(sides.back());
+    layers_.emplace_back(file, skeleton.add_layer(layer, sides), samples_in(sides) / cols,
+                         cols * size_of(layer.type));
+  }
+  ranks.agree();
+  skeleton.close();
+
+  ranks.agree();
+  if (ranks.is_root()) {
+    check_readable(staged_.partial(), path);
+    file.reserve(file.size());
+    for (std::size_t i = 0; i < layout.axes.size(); ++i) write_coordinates(file, axis_offsets[i], layout.axes[i]);
+  }
+  ranks.agree();
+}
+
+}  // namespace halocorr

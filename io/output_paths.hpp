@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace halocorr {
+
+/// A small file that a run writes besides its result, such as a report or a picture.
+struct SideFile {
+  std::string option;
+  std::string path;            ///< Empty if it is not wanted.
+  std::string_view signature;  ///< How such a file starts. An earlier one is replaced unasked.
+};
+
+/// The name under which a result is written until it is complete.
+std::string partial_path(const std::string& path);
+
+/// The file whose lock keeps other runs off a result.
+std::string lock_path(const std::string& path);
+
+/// `path`, or the file that it links to.
+std::string link_target(const std::string& path);
+
+/// Throws an `InputError` if writing these files would fail, or would destroy an input, one
+/// another, or without `overwrite` anything that exists.
+void check_output_paths(const std::vector<std::string>& results, const std::vector<SideFile>& sides,
+                        const std::vector<std::string>& inputs, bool overwrite);
+
+}  // namespace halocorr

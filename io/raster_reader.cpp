@@ -1,0 +1,35 @@
+#include "io/raster_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "runtime/error.hpp"
+#include "runtime/text.hpp"
+
+namespace halocorr {
+
+void check_raster_shape(const std::string& name, Shape shape) {
+  if (shape.rows == 0 || shape.cols == 0) {
+    throw InputError(fmt::format("{} is {}, which is empty. Give at least one row and column.",
+                                 name, to_string(shape)));
+  }
+  if (std::min(shape.rows, shape.cols) < 0 || std::max(shape.rows, shape.cols) > max_side ||
+      shape.count() > max_samples) {
+    throw InputError(fmt::format(
+        "{} is said to be {}, beyond the limits of {} a side and 2^48 samples. Is that size right?",
+        name, to_string(shape), max_side));
+  }
+}
+
+Jobs RasterReader::read(Box box, Bytes rows) {
+  if (box.rows.empty() || box.cols.empty()) return {};
+  const Index size = box.shape().count() * sample_bytes();
+  const Box all = whole(info_.shape);
+  if (Box{box.rows.within(all.rows), box.cols.within(all.cols)} != box || std::ssize(rows) < size) {
+    throw std::invalid_argument("a read reaches outside " + info_.name + " or its buffer");
+  }
+  return plan_read(box, rows.first(size));
+}
+
+}  // namespace halocorr

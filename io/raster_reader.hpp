@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "runtime/buffer.hpp"
+#include "runtime/sample_type.hpp"
+#include "runtime/thread_pool.hpp"
+
+namespace halocorr {
+
+/// Rows, and columns, that a raster can have.
+inline constexpr Index max_side = (Index{1} << 31) - 1;
+
+/// Samples that a raster can have.
+inline constexpr Index max_samples = Index{1} << 48;
+
+/// Throws an `InputError` about `name` if `shape` is empty or beyond the limits.
+void check_raster_shape(const std::string& name, Shape shape);
+
+struct RasterInfo {
+  std::string name;                ///< For messages and results: the file, and any dataset in it.
+  std::vector<std::string> files;  ///< All that it reads, which must not be overwritten.
+  std::string format;
+  Shape shape;
+  Encoding encoding;
+  Index header_bytes = 0;  ///< Skipped at the user's word, in a headerless file.
+};
+
+/// A 2-D array in a file. One thread calls it; the jobs that it hands out run on any.
+class RasterReader {
+ public:
+  explicit RasterReader(RasterInfo info) : info_(std::move(info)) {}
+  RasterReader(const RasterReader&) = delete;
+  RasterReader& operator=(const RasterReader&) = delete;
+  virtual ~RasterReader() = default;
+
+  [[nodiscard]] const RasterInfo& info() const { return info_; }
+
+  /// Jobs that put the samples of `box` into `rows`, one row directly after another and in the
+  /// raster's own encoding. Boxes are best asked for from the top down.
+  Jobs read(Box box, Bytes rows);
+
+  /// Memory that the reader allocates while `threads` read bands that together cover `box_shape`.
+  [[nodiscard]] virtual Index working_bytes(Shape /*box_shape*/, int /*threads*/) const { return 0; }
+
+  /// Stops keeping decoded data between reads. Returns whether it did keep any.
+  virtual bool drop_cache() { return false; }
+
+  [[nodiscard]] Index bytes_read() const { return bytes_read_; }
+
+ protected:
+  [[nodiscard]] Index sample_bytes() const { return size_of(info_.encoding.type); }
+  void count_read(Index bytes) { bytes_read_ += bytes; }
+
+ private:
+  /// `box` is inside the raster and not empty, and `rows` is exactly its size.
+  virtual Jobs plan_read(Box box, Bytes rows) = 0;
+
+  RasterInfo info_;
+  std::atomic<Index> bytes_read_ = 0;
+};
+
+}  // namespace halocorr

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "io/file.hpp"
+
+namespace halocorr {
+
+/// Rows that lie one after another in a file. Any thread of any rank may write its own.
+class RowWriter {
+ public:
+  RowWriter(const File& file, Index offset, Index rows, Index row_bytes)
+      : file_(&file), offset_(offset), rows_(rows), row_bytes_(row_bytes) {}
+
+  /// Writes `rows` from the start of `bytes`.
+  void write(Range rows, ConstBytes bytes) const;
+
+ private:
+  const File* file_;
+  Index offset_;
+  Index rows_;
+  Index row_bytes_;
+};
+
+}  // namespace halocorr

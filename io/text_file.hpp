@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/geometry.hpp"
+
+namespace halocorr {
+
+/// A text file as people save it, made plain: UTF-8 without a byte-order mark, with lines ended by
+/// LF. Reads UTF-16 where a mark says so. Refuses a file of more than `max_bytes`.
+std::string read_text_file(const std::string& path, Index max_bytes);
+
+}  // namespace halocorr

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/error.hpp"
+#include "runtime/geometry.hpp"
+
+namespace halocorr {
+
+/// An error that every rank has thrown, with the same message and status.
+class AgreedError : public Error {
+ public:
+  explicit AgreedError(const Error& error) : Error(error) {}
+};
+
+/// The ranks of a run, and the one place where they agree on a failure.
+///
+/// Ranks meet in *rounds*: a small reduction that counts who has failed, who is still busy, and
+/// how much work is done. Every collective call here starts with one. So inside `together`, a rank
+/// may throw anywhere: it takes its error to the next round, and all ranks throw `AgreedError`.
+class Communicator {
+ public:
+  /// Collective. MPI must have been started.
+  explicit Communicator(MPI_Comm ranks = MPI_COMM_WORLD);
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool is_root() const { return rank_ == 0; }
+  [[nodiscard]] int node_rank() const { return node_rank_; }
+  [[nodiscard]] const std::string& host() const { return host_; }
+
+  /// For other libraries' collective calls, each group of which must follow a call to `agree`.
+  [[nodiscard]] MPI_Comm native() const { return ranks_; }
+
+  /// Collective. Runs `body`; if it throws on any rank, throws `AgreedError` on all. Any other
+  /// exception means that the other ranks did not answer in time, and the job must be aborted.
+  void together(const std::function<void()>& body);
+
+  /// Collective. Waits until every rank is here. Meanwhile `on_round` hears the total work of all
+  /// ranks, of which `work` is this rank's.
+  void agree(Index work = 0, const std::function<void(Index)>& on_round = {});
+
+  /// Takes part in rounds without waiting, for a rank that is busy until its next `agree`. Gives
+  /// the total work of all ranks whenever a round has ended.
+  std::optional<Index> poll(Index work);
+
+  /// Collective. The root's text.
+  std::string broadcast(std::string text);
+
+  /// Collective. Each rank's text, in rank order.
+  std::vector<std::string> all_gather(const std::string& text);
+
+  /// Collective. The texts of the ranks on this rank's node.
+  std::vector<std::string> node_gather(const std::string& text);
+
+  /// Collective. Frees the MPI objects, which the destructor abandons.
+  void close();
+
+ private:
+  struct Tally {
+    Index failed;
+    Index busy;
+    Index work;
+  };
+
+  void start_round(Tally own);
+  bool round_has_ended();
+  bool wait_for_round(double seconds);
+  void throw_if_any_failed(const std::optional<Error>& own);
+  [[noreturn]] void fail(const Error& error);
+
+  MPI_Comm ranks_ = MPI_COMM_NULL;
+  MPI_Comm rounds_ = MPI_COMM_NULL;
+  MPI_Comm node_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 0;
+  int node_rank_ = 0;
+  std::string host_;
+  MPI_Request round_ = MPI_REQUEST_NULL;
+  Tally tally_{};
+  bool abandoned_ = false;
+};
+
+}  // namespace halocorr

@@ -1,0 +1,49 @@
+#include "src/cli/arguments.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include "runtime/text.hpp"
+
+namespace halocorr::cli {
+
+std::optional<std::string> Arguments::text(const std::string& name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<Index> Arguments::count(const std::string& name) const {
+  const auto given = text(name);
+  if (!given) return std::nullopt;
+  const auto value = parse_count(*given);
+  if (!value) refuse_value("--" + name, *given, "a whole number, 0 or more");
+  return value;
+}
+
+std::optional<double> Arguments::number(const std::string& name) const {
+  const auto given = text(name);
+  if (!given) return std::nullopt;
+  const std::string_view digits = trim(*given);
+  const char* const end = digits.data() + digits.size();
+  double value = 0;
+  const auto parsed = std::from_chars(digits.data(), end, value);
+  if (parsed.ec != std::errc{} || parsed.ptr != end || !std::isfinite(value)) {
+    refuse_value("--" + name, *given, "a number, such as 0.5");
+  }
+  return value;
+}
+
+std::optional<Shape> Arguments::shape(const std::string& name) const {
+  const auto given = text(name);
+  return given ? std::optional(parse_shape("--" + name, *given)) : std::nullopt;
+}
+
+std::vector<std::string> Arguments::list(const std::string& name) const {
+  const auto given = text(name);
+  if (!given) return {};
+  const std::string lowered = lower_case(*given);
+  const auto items = split(lowered, ',');
+  return {items.begin(), items.end()};
+}
+
+}  // namespace halocorr::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/geometry.hpp"
+
+namespace halocorr::cli {
+
+/// The values that the user gave, from the command line and the config file, by the option's name
+/// without its dashes. Errors name the option.
+class Arguments {
+ public:
+  void set(const std::string& name, std::string value) { values_[name] = std::move(value); }
+
+  [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
+
+  [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
+  [[nodiscard]] bool flag(const std::string& name) const { return text(name) == "true"; }
+  [[nodiscard]] std::optional<Index> count(const std::string& name) const;
+  [[nodiscard]] std::optional<double> number(const std::string& name) const;
+  [[nodiscard]] std::optional<Shape> shape(const std::string& name) const;
+
+  /// The comma-separated items of a value, in lower case; none if the option is absent.
+  [[nodiscard]] std::vector<std::string> list(const std::string& name) const;
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+}  // namespace halocorr::cli

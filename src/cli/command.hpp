@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/communicator.hpp"
+#include "runtime/stopwatch.hpp"
+#include "src/cli/arguments.hpp"
+#include "src/cli/console.hpp"
+
+namespace halocorr::cli {
+
+struct Option {
+  std::string name;   ///< Without dashes. Also its key in a config file.
+  std::string value;  ///< How its value is shown in the help. A flag has none.
+  std::string help;
+  bool required = false;
+};
+
+using Options = std::vector<Option>;
+
+/// What a command runs with.
+struct Session {
+  Communicator& ranks;
+  Console& console;
+  Arguments arguments;
+  std::string command_line;
+  Stopwatch clock;
+};
+
+/// To add a command, describe it in a file of its own and list it in main.cpp.
+struct Command {
+  std::string name;  ///< Two words for a member of a family, such as "simulate scene".
+  std::string summary;
+  Options operands;
+  Options options;
+  std::string examples;
+  void (*run)(const Session& session);
+};
+
+Command coherence_command();
+Command info_command();
+Command simulate_scene_command();
+
+}  // namespace halocorr::cli

@@ -1,0 +1,143 @@
+#include "src/cli/command_line.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "runtime/text.hpp"
+#include "src/cli/config_file.hpp"
+#include "src/run.hpp"
+
+namespace halocorr::cli {
+namespace {
+
+constexpr const char* overview_examples = R"(
+Examples:
+  halocorr simulate scene -o scene --seed 1
+  halocorr coherence scene/reference.npy scene/secondary.npy -o coherence.h5
+  halocorr info coherence.h5
+
+'halocorr COMMAND --help' describes a command. Each runs the same way alone, under
+'mpirun --bind-to none -n N' and under srun. Sizes are ROWSxCOLS (azimuth x range).
+
+Exit status: 0 done, 2 bad usage or input, 1 failure while running.)";
+
+std::string version_text() {
+  const std::string cuda = gpu::toolkit_version();
+  return fmt::format("halocorr {} ({})\n", version(), cuda.empty() ? "CPU only" : "CUDA " + cuda);
+}
+
+std::string overview(const std::vector<Command>& commands) {
+  std::string text =
+      "InSAR coherence of full SAR scenes on GPU clusters.\n"
+      "Usage: halocorr COMMAND [OPTIONS]\n"
+      "       halocorr --help | --version\n\nCommands:\n";
+  for (const Command& command : commands) text += fmt::format("  {:<17} {}\n", command.name, command.summary);
+  return text + overview_examples + "\n";
+}
+
+bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h" || word == "help"; }
+
+/// Takes a command's name off the front of `words`. Returns null where the help is wanted instead.
+const Command* take_command(const std::vector<Command>& commands, std::vector<std::string>& words) {
+  std::string names;
+  for (const Command& command : commands) {
+    const auto parts = split(command.name, ' ');
+    if (words.size() >= parts.size() && std::equal(parts.begin(), parts.end(), words.begin())) {
+      words.erase(words.begin(), words.begin() + std::ssize(parts));
+      return &command;
+    }
+    names.append(names.empty() ? "" : ", ").append(command.name);
+  }
+  if (std::ranges::any_of(words, asks_for_help)) return nullptr;
+  throw InputError(fmt::format("{}. Start with one of: {}. See halocorr --help.",
+                               words.empty() ? "no command was given"
+                                             : fmt::format("'{}' is not a command", printable(words[0])),
+                               names));
+}
+
+std::string spelling(const Option& option) {
+  return option.name == "output" ? "-o,--output" : "--" + option.name;
+}
+
+void declare(CLI::App& app, const Command& command, Arguments& arguments) {
+  const auto add_value = [&](const Option& option, const std::string& name) {
+    const auto store = [&arguments, &option](const std::string& value) { arguments.set(option.name, value); };
+    return app.add_option_function<std::string>(name, store, option.help)->type_name(option.value);
+  };
+  for (const Option& operand : command.operands) add_value(operand, operand.value)->type_name("");
+  for (const Option& option : command.options) {
+    if (!option.value.empty()) {
+      add_value(option, spelling(option))->take_last();
+      continue;
+    }
+    const auto store = [&arguments, &option](std::int64_t count) {
+      arguments.set(option.name, count > 0 ? "true" : "false");
+    };
+    app.add_flag_function(spelling(option), store, option.help);
+  }
+  app.footer(command.examples);
+  app.allow_extras();
+  app.get_formatter()->column_width(27);
+}
+
+/// What is required may come from the config file, so CLI11 cannot check it.
+void check_complete(const Command& command, const Arguments& arguments) {
+  const auto require = [&](const Option& option, const std::string& shown) {
+    if (!option.required || arguments.has(option.name)) return;
+    throw InputError(fmt::format("{} needs {}. See halocorr {} --help.", command.name, shown, command.name));
+  };
+  for (const Option& operand : command.operands) require(operand, operand.value);
+  for (const Option& option : command.options) {
+    require(option, std::string(split(spelling(option), ',')[0]) + " " + option.value);
+  }
+}
+
+}  // namespace
+
+Invocation parse_command_line(const std::vector<Command>& commands, std::vector<std::string> words) {
+  if (!words.empty() && words[0] == "--version") return {.text = version_text()};
+  const Command* const command = take_command(commands, words);
+  if (command == nullptr) return {.text = overview(commands)};
+
+  Invocation invocation{command};
+  CLI::App app(command->summary, "halocorr " + command->name);
+  declare(app, *command, invocation.arguments);
+  try {
+    std::ranges::reverse(words);
+    app.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    return {.text = app.help()};
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}. See halocorr {} --help.", error.what(), command->name));
+  }
+  for (const std::string& extra : app.remaining()) {
+    if (extra == "--") continue;
+    throw InputError(fmt::format("{} does not take '{}'. See halocorr {} --help.", command->name,
+                                 printable(extra), command->name));
+  }
+  if (const auto config = invocation.arguments.text("config")) {
+    apply_config_file(*config, *command, commands, invocation.arguments);
+  }
+  check_complete(*command, invocation.arguments);
+  return invocation;
+}
+
+std::string quote_command_line(const std::vector<std::string>& words) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("%+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  std::string line = "halocorr";
+  for (const std::string& word : words) {
+    if (!word.empty() && std::ranges::all_of(word, is_plain)) {
+      line.append(" ").append(word);
+      continue;
+    }
+    line += " '";
+    for (const char c : word) line += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+    line += '\'';
+  }
+  return line;
+}
+
+}  // namespace halocorr::cli

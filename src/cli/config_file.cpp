@@ -1,0 +1,125 @@
+#include "src/cli/config_file.hpp"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include "io/text_file.hpp"
+#include "runtime/text.hpp"
+
+namespace halocorr::cli {
+namespace {
+
+constexpr Index max_config_bytes = 65536;
+
+/// toml++ recurses once for each part of a dotted key.
+constexpr Index max_dots_in_a_line = 256;
+
+/// `Min_Valid` is `min-valid`.
+std::string option_name(std::string_view key) {
+  std::string name = lower_case(trim(key));
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
+class ConfigReader {
+ public:
+  ConfigReader(const std::string& path, const Command& command, const std::vector<Command>& commands)
+      : path_(path), command_(command), commands_(commands) {}
+
+  /// `heading` is the table's name with spaces for dots, as a command's is.
+  void read(const toml::table& table, const std::string& heading) {
+    std::map<std::string, std::string> values;
+    for (const auto& [key, node] : table) {
+      if (node.is_table()) continue;
+      const std::string name = option_name(key.str());
+      if (!values.emplace(name, value_of(find_option(name, node), node)).second) {
+        refuse(node, fmt::format("{} is given twice. Remove one.", name));
+      }
+    }
+    for (const auto& [name, value] : values) found_[name] = value;
+    for (const auto& [key, node] : table) {
+      if (!node.is_table()) continue;
+      const std::string name = (heading.empty() ? "" : heading + " ") + option_name(key.str());
+      const auto within = [&](const Command& command) { return (command.name + " ").starts_with(name + " "); };
+      if (within(command_)) {
+        read(*node.as_table(), name);
+      } else if (std::ranges::none_of(commands_, within)) {
+        refuse(node, fmt::format("[{}] is not a command. Put options at the top, or under a command's name.",
+                                 printable(key.str())));
+      }
+    }
+  }
+
+  [[nodiscard]] const std::map<std::string, std::string>& found() const { return found_; }
+
+ private:
+  [[noreturn]] void refuse(const toml::node& node, const std::string& problem) const {
+    throw InputError(fmt::format("{}, line {}: {}", path_, node.source().begin.line, problem));
+  }
+
+  [[nodiscard]] const Option& find_option(const std::string& name, const toml::node& node) const {
+    for (const Options* options : {&command_.operands, &command_.options}) {
+      const auto option = std::ranges::find(*options, name, &Option::name);
+      if (option != options->end() && name != "config") return *option;
+    }
+    refuse(node, fmt::format("'{}' is not an option of {}. See halocorr {} --help.", printable(name),
+                             command_.name, command_.name));
+  }
+
+  [[nodiscard]] std::string scalar_of(const Option& option, const toml::node& node) const {
+    const auto* const text = node.as_string();
+    if (text != nullptr && text->get().find('\0') == std::string::npos) return text->get();
+    if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
+    if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
+    refuse(node, fmt::format("{} takes {}. Give it in quotes.", option.name, option.value));
+  }
+
+  /// The value as it would be typed on the command line.
+  [[nodiscard]] std::string value_of(const Option& option, const toml::node& node) const {
+    if (option.value.empty()) {
+      if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
+      refuse(node, fmt::format("{} takes true or false, without quotes.", option.name));
+    }
+    const auto* const items = node.as_array();
+    if (items == nullptr) return scalar_of(option, node);
+    const char* const separator = option.value == "RxC" ? "x" : ",";
+    std::string joined;
+    for (const toml::node& item : *items) {
+      joined.append(joined.empty() ? "" : separator).append(scalar_of(option, item));
+    }
+    return joined;
+  }
+
+  const std::string& path_;
+  const Command& command_;
+  const std::vector<Command>& commands_;
+  std::map<std::string, std::string> found_;
+};
+
+toml::table parse_toml(const std::string& path) {
+  const std::string text = read_text_file(path, max_config_bytes);
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with('#') || std::ranges::count(line, '.') <= max_dots_in_a_line) continue;
+    throw InputError(fmt::format("{} has a line with more than {} dots. Is it a config file?", path,
+                                 max_dots_in_a_line));
+  }
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw InputError(fmt::format("{}, line {}: {}. Write options as TOML, such as window = \"5x5\".",
+                                 path, error.source().begin.line, printable(error.description())));
+  }
+}
+
+}  // namespace
+
+void apply_config_file(const std::string& path, const Command& command,
+                       const std::vector<Command>& commands, Arguments& arguments) {
+  ConfigReader reader(path, command, commands);
+  reader.read(parse_toml(path), "");
+  for (const auto& [name, value] : reader.found()) {
+    if (!arguments.has(name)) arguments.set(name, value);
+  }
+}
+
+}  // namespace halocorr::cli

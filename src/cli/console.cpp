@@ -1,0 +1,71 @@
+#include "src/cli/console.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cmath>
+#include <cstdio>
+
+#include "runtime/error.hpp"
+
+namespace halocorr::cli {
+namespace {
+
+constexpr double bar_interval = 0.1;
+constexpr double log_interval = 10;
+constexpr Index bar_width = 30;
+
+/// A log that cannot be written is no reason to lose a result.
+void log(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
+
+std::string describe_progress(Index done, Index total, double seconds) {
+  const double rate = static_cast<double>(done) / seconds;
+  if (total == 0) return fmt::format("{} done, {:.0f} rows/s", done, rate);
+  const Index left = std::llround(static_cast<double>(total - done) / rate);
+  return fmt::format("{:3}%, {:.0f} rows/s, {}:{:02}:{:02} left", 100 * done / total, rate,
+                     left / 3600, left / 60 % 60, left % 60);
+}
+
+}  // namespace
+
+Console::Console(bool speaks, bool quiet)
+    : speaks_(speaks), chatty_(speaks && !quiet), terminal_(isatty(STDERR_FILENO) == 1) {}
+
+Console::~Console() { erase_bar(); }
+
+void Console::note(const std::string& message) {
+  erase_bar();
+  if (chatty_) log(fmt::format("halocorr: {}\n", message));
+}
+
+void Console::warn(const std::string& message) {
+  erase_bar();
+  if (speaks_) log(fmt::format("halocorr: warning: {}\n", message));
+}
+
+void Console::progress(Index done, Index total) {
+  if (!since_start_) since_shown_ = since_start_.emplace();
+  if (!chatty_ || done == 0 || since_shown_.seconds() < (terminal_ ? bar_interval : log_interval)) return;
+  since_shown_.lap();
+  const std::string state = describe_progress(done, total, since_start_->seconds());
+  if (!terminal_) {
+    note(state);
+    return;
+  }
+  const std::string bar(total == 0 ? 0 : bar_width * done / total, '#');
+  log(fmt::format("\r[{:<{}}] {}\x1B[K", bar, bar_width, state));
+  bar_shown_ = true;
+}
+
+void Console::print(const std::string& text) const {
+  if (!speaks_ || (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0)) return;
+  throw RunError(fmt::format("cannot write to standard output: {}.", system_message(errno)));
+}
+
+void Console::erase_bar() {
+  if (bar_shown_) static_cast<void>(std::fputs("\r\x1B[K", stderr));
+  bar_shown_ = false;
+}
+
+}  // namespace halocorr::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "runtime/observer.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace halocorr::cli {
+
+/// What the program prints, apart from errors. Only one rank's console speaks.
+class Console final : public Observer {
+ public:
+  /// A `quiet` console still warns and prints.
+  Console(bool speaks, bool quiet);
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() override;
+
+  void note(const std::string& message) override;
+  void warn(const std::string& message) override;
+
+  /// A bar on a terminal, and now and then a line in a log.
+  void progress(Index done, Index total) override;
+
+  /// To standard output.
+  void print(const std::string& text) const;
+
+ private:
+  void erase_bar();
+
+  bool speaks_;
+  bool chatty_;
+  bool terminal_;
+  bool bar_shown_ = false;
+  std::optional<Stopwatch> since_start_;
+  Stopwatch since_shown_;
+};
+
+}  // namespace halocorr::cli

@@ -1,0 +1,29 @@
+#include "src/cli/common_options.hpp"
+#include "src/info.hpp"
+
+namespace halocorr::cli {
+namespace {
+
+constexpr const char* examples = R"(Examples:
+  halocorr info coherence.h5
+  halocorr info scene.h5:/reference --json
+  halocorr info ref.slc --shape 13509x21632 --dtype cint16)";
+
+void run(const Session& session) {
+  const Arguments& arguments = session.arguments;
+  const RasterSource source{arguments.text("file").value_or(""), read_headerless_layouts(arguments, 1)[0]};
+  if (session.ranks.is_root()) session.console.print(describe_file(source, arguments.flag("json")));
+}
+
+}  // namespace
+
+Command info_command() {
+  return {.name = "info",
+          .summary = "Describe a raster or a result",
+          .operands = {{"file", "FILE", "A raster, a result, or an HDF5 file to list", true}},
+          .options = with_headerless_options({{"json", "", "Print JSON"}}),
+          .examples = examples,
+          .run = run};
+}
+
+}  // namespace halocorr::cli

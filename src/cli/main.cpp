@@ -1,0 +1,66 @@
+#include <csignal>
+#include <cstdio>
+#include <thread>
+
+#include "io/hdf5/start.hpp"
+#include "runtime/mpi_session.hpp"
+#include "src/cli/command_line.hpp"
+
+namespace halocorr::cli {
+namespace {
+
+ExitStatus print(const Error& error) {
+  static_cast<void>(std::fprintf(stderr, "halocorr: %s\n", error.what()));
+  return error.status();
+}
+
+void dispatch(Communicator& ranks, const std::vector<std::string>& words, Stopwatch clock) {
+  const std::vector commands{coherence_command(), info_command(), simulate_scene_command()};
+  const Invocation invocation = parse_command_line(commands, words);
+  Console console(ranks.is_root(), invocation.arguments.flag("quiet"));
+  if (invocation.command == nullptr) {
+    console.print(invocation.text);
+  } else {
+    invocation.command->run({ranks, console, invocation.arguments, quote_command_line(words), clock});
+  }
+}
+
+ExitStatus run_on_all_ranks(const std::vector<std::string>& words, Stopwatch clock) {
+  ExitStatus status = ExitStatus::done;
+  try {
+    Communicator ranks;
+    try {
+      ranks.together([&] { dispatch(ranks, words, clock); });
+    } catch (const AgreedError& error) {
+      status = ranks.is_root() ? print(error) : error.status();
+    }
+    ranks.close();
+  } catch (...) {
+    abort_mpi(print(as_error(std::current_exception())));
+  }
+  finish_mpi();
+  return status;
+}
+
+ExitStatus run(const std::vector<std::string>& words) {
+  const Stopwatch clock;
+  try {
+    // Past a limit on file size, a write should fail with a cause and not kill the process.
+    if (std::signal(SIGXFSZ, SIG_IGN) == SIG_ERR) throw RunError("cannot ignore SIGXFSZ.");
+    start_hdf5();
+    start_mpi();
+    return run_on_all_ranks(words, clock);
+  } catch (const LoneTaskError& error) {
+    if (error.first_task()) return print(error);
+    // Slurm may kill the step when one task exits, so the first gets time to speak.
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    return error.status();
+  } catch (...) {
+    return print(as_error(std::current_exception()));
+  }
+}
+
+}  // namespace
+}  // namespace halocorr::cli
+
+int main(int argc, char** argv) { return static_cast<int>(halocorr::cli::run({argv + 1, argv + argc})); }

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "io/open_raster.hpp"
+#include "kernels/coherence/coherence.hpp"
+#include "src/run.hpp"
+
+namespace halocorr {
+
+struct LayerChoice {
+  bool coherence = true;
+  bool interferogram = false;
+  bool amplitude = false;
+};
+
+struct CoherenceRequest {
+  RasterSource reference;
+  RasterSource secondary;
+  std::optional<RasterSource> mask;     ///< If headerless: uint8, of the images' shape.
+  std::optional<RasterSource> flatten;  ///< If headerless: float32, of the images' shape.
+  std::optional<Box> region;
+  CoherenceParameters parameters;
+  LayerChoice layers;
+  std::string quicklook;  ///< A PNG file to write, if not empty.
+};
+
+/// `halocorr coherence`. Collective; call it inside `Communicator::together`.
+RunSummary run_coherence(Communicator& ranks, const CoherenceRequest& request,
+                         const RunOptions& options, Observer& observer);
+
+}  // namespace halocorr

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "io/open_raster.hpp"
+
+namespace halocorr {
+
+/// What `halocorr info` prints of a raster, a result or any other HDF5 file.
+std::string describe_file(const RasterSource& source, bool as_json);
+
+}  // namespace halocorr

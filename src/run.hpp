@@ -1,0 +1,78 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "decomposition/pipeline.hpp"
+#include "io/attributes.hpp"
+#include "io/output_paths.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace halocorr {
+
+std::string_view version();
+
+/// The options that every command shares.
+struct RunOptions {
+  std::string output;
+  bool overwrite = false;
+  ResourceRequest resources;
+  std::string report;                        ///< A JSON file to write, if not empty.
+  std::string command_line;                  ///< For the result's history.
+  std::vector<std::string> protected_files;  ///< Never overwritten, besides the command's inputs.
+  Stopwatch clock;                           ///< Times count from its start.
+};
+
+/// What a run did. Every rank has the same, apart from the times.
+struct RunSummary {
+  Device device = Device::cpu;
+  int ranks = 1;
+  int threads = 1;
+  double wall_seconds = 0;
+  double startup_seconds = 0;  ///< Until the first tile started.
+  Index work_total = 0;
+  Index work_computed = 0;
+  Index bytes_read = 0;
+  Index bytes_written = 0;
+};
+
+/// The steps that every streaming command takes, in the order of these functions. All are
+/// collective, and belong inside `Communicator::together`.
+class Run {
+ public:
+  Run(Communicator& ranks, const RunOptions& options, Observer& observer, std::string command);
+
+  /// Refuses outputs that cannot or must not be written, before any time is spent.
+  void check_outputs(const std::vector<std::string>& results, std::vector<SideFile> sides,
+                     std::vector<std::string> inputs);
+
+  /// Chooses the device and plans the tiles.
+  void prepare(TileWork& work, const Schedule& schedule);
+
+  /// The root attributes that every result has.
+  [[nodiscard]] Attributes provenance();
+
+  void stream();
+
+  /// Writes the report. The byte counts are this rank's.
+  RunSummary finish(Index bytes_read, Index written_per_unit);
+
+  /// Has the root write a side file. The result stands whatever happens, and an error says so.
+  void after_result(const std::function<void()>& write);
+
+ private:
+  Communicator& ranks_;
+  const RunOptions& options_;
+  Observer& observer_;
+  std::string command_;
+  Placement placement_;
+  std::unique_ptr<Pipeline> pipeline_;
+  RankWork done_;
+  RunSummary summary_;
+};
+
+/// Refuses a name for an HDF5 result that promises another format.
+void check_result_name(const std::string& path);
+
+}  // namespace halocorr

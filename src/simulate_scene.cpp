@@ -1,0 +1,127 @@
+#include "src/simulate_scene.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <filesystem>
+
+#include "io/formats/npy.hpp"
+#include "io/raster_reader.hpp"
+#include "runtime/text.hpp"
+#include "src/layer_work.hpp"
+
+namespace halocorr {
+namespace {
+
+namespace fs = std::filesystem;
+
+class SceneWork final : public LayerWork {
+ public:
+  SceneWork(const SceneRequest& request, const ResultLayout& layout)
+      : LayerWork(layout), request_(request) {}
+
+  [[nodiscard]] Footprint footprint(Device /*device*/, Index units) const override {
+    return {.outputs = output_bytes(units)};
+  }
+
+  void compute(const Stream& stream, const Tile& tile) const override {
+    SceneRows out{tile.units, tile.outputs.at(0), tile.outputs.at(1)};
+    if (request_.truth) {
+      out.true_coherence = output<float>(tile, 2);
+      out.true_phase = output<float>(tile, 3);
+    }
+    simulate_scene(stream, request_.model, out);
+  }
+
+ private:
+  const SceneRequest& request_;
+};
+
+ResultLayout scene_layout(const SceneRequest& request) {
+  const SceneModel& model = request.model;
+  ResultLayout layout{.attributes = {{"seed", static_cast<Index>(model.seed)},
+                                     {"fringes", model.fringes},
+                                     {"targets", model.targets},
+                                     {"target_db", model.target_db},
+                                     {"border", model.border}},
+                      .axes = {{"row", model.shape.rows}, {"col", model.shape.cols}},
+                      .layers = {{"reference", model.type, {0, 1}}, {"secondary", model.type, {0, 1}}}};
+  if (model.coherence) layout.attributes.emplace_back("coherence", *model.coherence);
+  if (request.truth) {
+    layout.layers.push_back({"true_coherence", SampleType::float32, {0, 1}});
+    layout.layers.push_back({"true_phase", SampleType::float32, {0, 1}});
+  }
+  return layout;
+}
+
+void write_hdf5(Communicator& ranks, Run& run, SceneWork& work, ResultLayout layout,
+                const RunOptions& options) {
+  run.check_outputs({options.output}, {}, {});
+  run.prepare(work, Schedule::all(work.shape().rows));
+  append(layout.attributes, run.provenance());
+  ResultFile result(ranks, options.output, options.overwrite, layout);
+  work.write_to(result.layers());
+  run.stream();
+  result.publish();
+}
+
+void write_npy_folder(Communicator& ranks, Run& run, SceneWork& work, const ResultLayout& layout,
+                      const RunOptions& options) {
+  run.prepare(work, Schedule::all(work.shape().rows));
+  std::error_code error;
+  if (ranks.is_root()) fs::create_directories(options.output, error);
+  if (error) {
+    throw InputError(fmt::format("cannot make the folder {}: {}. Choose another name.",
+                                 options.output, error.message()));
+  }
+  std::vector<std::string> paths(layout.layers.size());
+  std::ranges::transform(layout.layers, paths.begin(), [&](const Layer& layer) {
+    return fs::path(options.output) / (layer.name + ".npy");
+  });
+  run.check_outputs(paths, {}, {});
+
+  std::deque<StagedFile> files;
+  std::vector<RowWriter> writers;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    const std::string preamble = npy_preamble(work.shape(), layout.layers[i].type);
+    const Index row_bytes = work.shape().cols * size_of(layout.layers[i].type);
+    const Index size = std::ssize(preamble) + work.shape().rows * row_bytes;
+    const File& file = files.emplace_back(ranks, paths[i], options.overwrite, size).file();
+    if (ranks.is_root()) {
+      file.reserve(size);
+      file.write_at(0, std::as_bytes(std::span(preamble)));
+    }
+    writers.emplace_back(file, std::ssize(preamble), work.shape().rows, row_bytes);
+  }
+  work.write_to(writers);
+  run.stream();
+  for (StagedFile& file : files) file.publish();
+}
+
+}  // namespace
+
+RunSummary run_simulate_scene(Communicator& ranks, const SceneRequest& request, RunOptions options,
+                              Observer& observer) {
+  check_raster_shape("--shape", request.model.shape);
+  validate(request.model);
+  if (options.resources.device == Device::gpu) {
+    throw InputError("simulate runs on the CPU, so that a seed means one scene. Leave out --device.");
+  }
+  options.resources.device = Device::cpu;
+
+  const ResultLayout layout = scene_layout(request);
+  SceneWork work(request, layout);
+  Run run(ranks, options, observer, "simulate scene");
+  const std::string extension = lower_case(fs::path(options.output).extension().string());
+  if (extension == ".h5" || extension == ".hdf5" || extension == ".nc") {
+    write_hdf5(ranks, run, work, layout, options);
+  } else if (extension == ".npy" || extension == ".tif" || extension == ".tiff") {
+    throw InputError(fmt::format("-o {}: a scene is several rasters. Name a folder, or an .h5 file.",
+                                 options.output));
+  } else {
+    write_npy_folder(ranks, run, work, layout, options);
+  }
+  return run.finish(0, work.bytes_per_row());
+}
+
+}  // namespace halocorr
