@@ -10,21 +10,27 @@
 namespace halocorr {
 namespace {
 
-/// As Windows PowerShell and Notepad's "Unicode" write it.
-std::string from_utf16(std::string text, const std::string& path) {
-  iconv_t opened = iconv_open("UTF-8", "UTF-16");
+std::optional<std::string> to_utf8(std::string text, const char* encoding) {
+  iconv_t opened = iconv_open("UTF-8", encoding);
   const Handle<iconv_t, iconv_close> converter(
       reinterpret_cast<std::intptr_t>(opened) == -1 ? nullptr : opened);
-  std::string converted(2 * text.size(), '\0');
+  std::string converted(3 * text.size(), '\0');
   char* from = text.data();
   char* to = converted.data();
   std::size_t unread = text.size();
   std::size_t unused = converted.size();
-  if (!converter || iconv(converter.get(), &from, &unread, &to, &unused) != 0) {
-    throw InputError(fmt::format("{} cannot be read as UTF-16. Save it as UTF-8.", path));
-  }
+  if (!converter || iconv(converter.get(), &from, &unread, &to, &unused) != 0) return std::nullopt;
   converted.resize(converted.size() - unused);
   return converted;
+}
+
+/// Windows PowerShell writes UTF-16, and older editors Windows-1252.
+std::string decode(const std::string& bytes, const std::string& path) {
+  const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+  auto text = to_utf8(bytes, wide ? "UTF-16" : "UTF-8");
+  if (!text && !wide) text = to_utf8(bytes, "WINDOWS-1252");
+  if (!text) throw InputError(fmt::format("{} is not text. Save it as UTF-8.", path));
+  return *text;
 }
 
 }  // namespace
@@ -35,8 +41,7 @@ std::string read_text_file(const std::string& path, Index max_bytes) {
     throw InputError(fmt::format("{} holds {}, more than the limit of {}. Is it the right file?",
                                  path, format_bytes(file.size()), format_bytes(max_bytes)));
   }
-  std::string text = file.head(max_bytes);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(text, path);
+  std::string text = decode(file.head(max_bytes), path);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
 
   std::string plain;

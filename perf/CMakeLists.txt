@@ -3,3 +3,5 @@ if(HALOCORR_HAS_CUDA)
     SOURCES coherence_bench.cpp coherence_baselines.cu
     LIBRARIES halocorr::kernels nlohmann_json::nlohmann_json CUDA::cudart_static)
 endif()
+
+halocorr_program(file_bench SOURCES file_bench.cpp LIBRARIES halocorr::decomposition halocorr::io nlohmann_json::nlohmann_json)

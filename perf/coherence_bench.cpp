@@ -4,9 +4,7 @@
 //
 // Prints JSON. perf/run.py chooses the cases and judges them.
 
-#include <iostream>
-#include <nlohmann/json.hpp>
-
+#include "perf/bench_main.hpp"
 #include "perf/coherence_baselines.hpp"
 #include "perf/gpu_timing.hpp"
 #include "runtime/error.hpp"
@@ -85,12 +83,4 @@ nlohmann::json run(const std::vector<std::string>& arguments) {
 }  // namespace
 }  // namespace halocorr::perf
 
-int main(int argc, char** argv) {
-  try {
-    std::cout << halocorr::perf::run({argv + 1, argv + argc}).dump() << '\n';
-    return 0;
-  } catch (const std::exception& error) {
-    std::cerr << "coherence_bench: " << error.what() << '\n';
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return halocorr::perf::print_figures(argc, argv, halocorr::perf::run); }

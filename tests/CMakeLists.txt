@@ -1,6 +1,19 @@
 find_package(GTest REQUIRED)
 
-halocorr_program(kernel_tests
-  SOURCES kernels/coherence_harness.cpp kernels/coherence_property_test.cpp
+halocorr_program(unit_tests
+  SOURCES decomposition/node_test.cpp decomposition/partition_test.cpp
+          decomposition/tile_plan_test.cpp io/npy_test.cpp
+          kernels/coherence_harness.cpp kernels/coherence_property_test.cpp
           kernels/coherence_reference.cpp kernels/coherence_test.cpp
-  LIBRARIES halocorr::kernels GTest::gtest_main)
+          runtime/text_test.cpp runtime/thread_pool_test.cpp
+  LIBRARIES halocorr::kernels halocorr::decomposition halocorr::io GTest::gtest_main)
+
+halocorr_program(parallel_tests
+  SOURCES decomposition/pipeline_test.cpp io/result_file_test.cpp runtime/communicator_test.cpp
+          support/parallel_main.cpp
+  LIBRARIES halocorr::decomposition halocorr::io GTest::gtest)
+
+foreach(suite unit parallel program)
+  add_test(NAME ${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-built.sh
+                                 ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${suite})
+endforeach()

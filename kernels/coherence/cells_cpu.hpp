@@ -60,8 +60,8 @@ struct CountedRow {
 /// Computes rows of cells from a tile's samples. Each thread needs its own.
 class CellSummer {
  public:
-  /// Samples of a row that are handled at once.
-  static constexpr Index segment = 1024;
+  /// Samples of a row that are handled at once, few enough to stay in the first-level cache.
+  static constexpr Index segment = 272;
 
   /// An upper bound on the memory that one of these allocates.
   static Index bytes(Index sample_cols);

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds halocorr, simulates a scene and computes its coherence on two
+# ranks. Leaves coherence.h5 and coherence.png in the folder given (default: demo/).
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+folder=$(realpath -m -- "${1:-$root/demo}")
+cd "$root"
+# shellcheck source=jobs/setup.sh
+source jobs/setup.sh
+# shellcheck source=jobs/local-mpi.sh
+source jobs/local-mpi.sh
+
+install_build_packages
+if [[ -f build/CMakeCache.txt ]]; then
+  build
+else
+  build -DHALOCORR_TESTS=OFF -DHALOCORR_BENCHMARKS=OFF
+fi
+
+halocorr=(mpirun --bind-to none -n 2 "$root/build/bin/halocorr")
+"${halocorr[@]}" simulate scene -o "$folder/scene" --shape 2000x3000 --seed 1 --overwrite
+"${halocorr[@]}" coherence "$folder/scene/reference.npy" "$folder/scene/secondary.npy" \
+  -o "$folder/coherence.h5" --layers coherence,interferogram --quicklook "$folder/coherence.png" \
+  --overwrite
+echo "The result is $folder/coherence.h5, and its picture $folder/coherence.png"

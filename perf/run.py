@@ -1,0 +1,56 @@
+#!/usr/bin/env python3
+"""Runs the benchmarks, writes every figure as JSON and prints the tables.
+
+Exits with status 1 if a target is missed or could not be measured.
+"""
+
+import argparse
+import dataclasses
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import coherence_kernels
+import coherence_program
+from measuring import HERE, Bench, Figures, output_of
+
+PARTS = {
+    "coherence-kernels": coherence_kernels.measure,
+    "coherence-program": coherence_program.measure,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    bundled = HERE.parent / "bin"
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--only", action="append", choices=PARTS, help="run this part; may be repeated")
+    add("--json", type=Path, default="perf.json", help="where the figures go (%(default)s)")
+    add("--folder", type=Path, default=".", help="on the file system to measure (%(default)s)")
+    add("--shape", default="13509x21632", help="of the scene (%(default)s)")
+    add("--repeats", type=int, default=3, help="of each whole run (%(default)s)")
+    add("--device", choices=["gpu", "cpu"], default="gpu", help="cpu leaves out the kernels")
+    add("--bin", type=Path, default=bundled if bundled.is_dir() else HERE.parent / "build/bin")
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse_arguments()
+    parts = options.only or [name for name in PARTS if options.device == "gpu" or "kernels" not in name]
+    results: Figures = {"version": output_of(options.bin / "halocorr", "--version").strip()}
+    missed = 0
+    for name in parts:
+        with tempfile.TemporaryDirectory(prefix="halocorr-perf-", dir=options.folder) as folder:
+            bench = Bench(options.bin, Path(folder), options.shape, options.repeats, options.device)
+            figures, table = PARTS[name](bench)
+        results |= {name: {**figures, "table": dataclasses.asdict(table)}}
+        options.json.write_text(json.dumps(results, indent=2) + "\n")
+        print(table, end="\n\n", flush=True)
+        missed += table.missed()
+    print(f"Targets missed: {missed}. The figures are in {options.json}.")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,123 @@
+#include "decomposition/pipeline.hpp"
+
+#include <cstring>
+#include <numeric>
+
+#include "tests/support/devices.hpp"
+#include "tests/support/errors.hpp"
+
+namespace halocorr::test {
+namespace {
+
+enum class Stage : std::uint8_t { none, plan, read, compute, write, retire };
+
+/// Unit u of the input holds u. Its result is the unit `reach` further on, which lies in the halo,
+/// and the results are accumulated.
+class Shift final : public TileWork {
+ public:
+  static constexpr Index reach = 40;
+
+  [[nodiscard]] Index halo_units() const override { return reach; }
+
+  [[nodiscard]] Footprint footprint(Device /*device*/, Index units) const override {
+    return {{0, (units + reach) * width}, {units * width}, 100};
+  }
+
+  Jobs read(const Tile& tile) override {
+    fail_in(Stage::plan);
+    return {[this, tile] {
+      fail_in(Stage::read);
+      std::vector<Index> values(tile.units.size() + reach);
+      std::iota(values.begin(), values.end(), tile.units.begin);
+      std::memcpy(tile.inputs[1].data(), values.data(), values.size() * width);
+    }};
+  }
+
+  [[nodiscard]] Range arrived(const Tile& tile) const override { return tile.units.within({0, input_end}); }
+
+  void compute(const Stream& stream, const Tile& tile) const override {
+    fail_in(Stage::compute);
+    EXPECT_EQ(tile.scratch.size(), 100);
+    stream.copy(tile.outputs[0], tile.inputs[1].subspan(reach * width, tile.units.size() * width));
+  }
+
+  void write(const Tile& /*tile*/) const override { fail_in(Stage::write); }
+
+  void retire(const Tile& tile) override {
+    fail_in(Stage::retire);
+    const std::size_t before = results.size();
+    results.resize(before + tile.units.size());
+    std::memcpy(&results[before], tile.outputs[0].data(), tile.units.size() * width);
+  }
+
+  Index input_end = std::numeric_limits<Index>::max();
+  Stage failing = Stage::none;
+  std::vector<Index> results;
+
+ private:
+  static constexpr Index width = sizeof(Index);
+
+  void fail_in(Stage stage) const {
+    if (stage == failing) throw RunError("a stage failed");
+  }
+};
+
+std::vector<Index> shifted_units(const Ranges& ranges) {
+  std::vector<Index> units;
+  for (const Range range : ranges) {
+    for (Index unit = range.begin; unit < range.end; ++unit) units.push_back(unit + Shift::reach);
+  }
+  return units;
+}
+
+class PipelineTest : public OnEachDevice {
+ protected:
+  RankWork run(Communicator& ranks, Shift& work, const Schedule& schedule, Index memory) {
+    RankWork done;
+    ranks.together([&] {
+      Observer silent;
+      const Placement placement = place_ranks(ranks, {GetParam(), 2, memory}, silent);
+      done = Pipeline(ranks, placement, work, schedule, silent).run();
+    });
+    return done;
+  }
+};
+
+TEST_P(PipelineTest, RetiresEachUnitOnceAndInOrderWhateverTheTiles) {
+  Communicator ranks;
+  // The smallest cap leaves tiles shorter than their halo, and 2 units leave ranks idle.
+  for (const Index memory : {900, 8000, 1 << 20}) {
+    for (const Index units : {2, 3001}) {
+      Shift work;
+      const Schedule schedule{without({0, units}, {{100, 250}, {2990, 2995}})};
+      const RankWork done = run(ranks, work, schedule, memory);
+      EXPECT_EQ(work.results, shifted_units(share_of(schedule.ranges, ranks.rank(), ranks.size())));
+      EXPECT_EQ(done.units, std::ssize(work.results));
+    }
+  }
+}
+
+TEST_P(PipelineTest, InputOfUnknownLengthEndsWhereItEnds) {
+  Communicator alone(MPI_COMM_SELF);
+  for (Index length = 0; length < 1000; length += length < 100 ? 8 : 331) {
+    Shift work;
+    work.input_end = length;
+    run(alone, work, Schedule::until_end_of_input(), 8000);
+    EXPECT_EQ(work.results, shifted_units({{0, length}}));
+  }
+}
+
+TEST_P(PipelineTest, FailureInAnyStageOfOneRankStopsAllLongBeforeTheirWorkEnds) {
+  Communicator ranks;
+  for (const Stage stage : {Stage::plan, Stage::read, Stage::compute, Stage::write, Stage::retire}) {
+    Shift work;
+    if (ranks.rank() == ranks.size() / 2) work.failing = stage;
+    EXPECT_TRUE(fails([&] { run(ranks, work, Schedule::all(Index{1} << 50), 8000); },
+                      ExitStatus::failure, "a stage failed"));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(On, PipelineTest, each_device(), device_name);
+
+}  // namespace
+}  // namespace halocorr::test

@@ -1,0 +1,78 @@
+#include "decomposition/tile_plan.hpp"
+
+#include <random>
+
+#include "tests/support/errors.hpp"
+
+namespace halocorr::test {
+namespace {
+
+constexpr Index kib = 1024;
+constexpr Index gib = kib * kib * kib;
+
+/// Rows of `row_bytes` in and a quarter of that out, with a halo and an optional cache.
+struct Rows final : TileWork {
+  Rows(Index bytes, Index halo_rows, Index cache_bytes = 0)
+      : row_bytes(bytes), halo(halo_rows), cache(cache_bytes) {}
+
+  [[nodiscard]] Index halo_units() const override { return halo; }
+  [[nodiscard]] Footprint footprint(Device /*device*/, Index units) const override {
+    return {{(units + halo) * row_bytes}, {units * row_bytes / 4}};
+  }
+  [[nodiscard]] Index own_bytes(Device /*device*/, Index /*units*/, int threads) const override {
+    return cache + threads * kib;
+  }
+  void economise(Observer& /*observer*/) override { cache = 0; }
+  void compute(const Stream& /*stream*/, const Tile& /*tile*/) const override {}
+
+  Index row_bytes;
+  Index halo;
+  Index cache;
+};
+
+TilePlan plan(Rows& work, std::optional<Index> cap, Index free = 64 * gib, Index units = 100000) {
+  Observer silent;
+  return plan_tiles(work, {Device::gpu, 0, "", 16, cap, free, free}, units, silent);
+}
+
+TEST(TilePlan, NeverExceedsTheCap) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    Rows work(kib << random() % 10, static_cast<Index>(random() % 50));
+    const Index cap = ((work.halo + 2) * work.row_bytes + kib) << random() % 8;
+    const TilePlan chosen = plan(work, cap);
+    const Index rows = chosen.tile_units;
+    ASSERT_GE(rows, 1);
+    ASSERT_LE(chosen.slots * (5 * rows + 4 * work.halo) * work.row_bytes / 4 + chosen.threads * kib, cap);
+  }
+}
+
+TEST(TilePlan, OverlapsTilesAndUsesTheSameMemoryForTenTimesTheWork) {
+  Rows work(256 * kib, 4);
+  const TilePlan small = plan(work, {}, 64 * gib, 10000);
+  EXPECT_GE(small.slots, 3);
+  EXPECT_EQ(small.host_bytes, plan(work, {}, 64 * gib, 100000).host_bytes);
+}
+
+TEST(TilePlan, CapBelowOneTileIsRefusedWithTheSizeNeeded) {
+  Rows work(4 * kib, 4);  // 20 KiB in, 1 out and 1 for a thread.
+  EXPECT_TRUE(fails([&] { plan(work, 21 * kib); }, ExitStatus::bad_input, "needs 22KiB"));
+  EXPECT_EQ(plan(work, 22 * kib).tile_units, 1);
+}
+
+TEST(TilePlan, DefaultCapGrowsToOneTileButNotPastFreeMemory) {
+  Rows work(gib, 4);
+  EXPECT_EQ(plan(work, {}).tile_units, 1);
+  EXPECT_TRUE(fails([&] { plan(work, {}, 4 * gib); }, ExitStatus::failure, "free host memory"));
+}
+
+TEST(TilePlan, CacheIsGivenUpOnlyWhenItDoesNotFit) {
+  Rows work(kib, 0, gib);
+  plan(work, {});
+  EXPECT_EQ(work.cache, gib);
+  EXPECT_LE(plan(work, gib / 2).host_bytes, gib / 2);
+  EXPECT_EQ(work.cache, 0);
+}
+
+}  // namespace
+}  // namespace halocorr::test

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Runs the tests on programs that are already built, in a checkout or in a bundle.
+#
+#   tests/run-built.sh BIN_DIR [unit] [parallel] [program] [sanitizer]
+#
+# With no suite named it runs the first three. `sanitizer` needs a GPU and compute-sanitizer.
+# PYTHON names the interpreter, and PYTEST_ADDOPTS passes options to pytest.
+set -euo pipefail
+
+tests=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+bin=$(cd "${1:?usage: run-built.sh BIN_DIR [SUITE...]}" && pwd)
+shift
+(($#)) || set -- unit parallel program
+# shellcheck source=jobs/local-mpi.sh
+source "$tests/../jobs/local-mpi.sh"
+
+for suite in "$@"; do
+  echo "== $suite tests"
+  case $suite in
+    unit) "$bin/unit_tests" --gtest_brief=1 ;;
+    parallel)
+      for ranks in 1 2 3 7; do
+        echo "-- on $ranks"
+        timeout 300 mpirun --bind-to none -n "$ranks" "$bin/parallel_tests" --gtest_brief=1
+      done
+      ;;
+    program)
+      HALOCORR_BIN=$bin "${PYTHON:-python3}" -m pytest -q -p no:cacheprovider "$tests/program"
+      ;;
+    sanitizer)
+      for tool in memcheck racecheck; do
+        HALOCORR_REQUIRE_GPU=1 compute-sanitizer --tool "$tool" --error-exitcode 1 \
+          "$bin/unit_tests" --gtest_brief=1 --gtest_filter='*/gpu'
+      done
+      ;;
+    *)
+      echo "run-built.sh: there is no suite '$suite'. Give unit, parallel, program or sanitizer." >&2
+      exit 2
+      ;;
+  esac
+done

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds build/bin/halocorr and runs every test.
+# Arguments name suites, as for tests/run-built.sh.
+set -euo pipefail
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+# shellcheck source=jobs/setup.sh
+source jobs/setup.sh
+
+install_build_packages libgtest-dev
+find_python tests/requirements.txt numpy h5py xarray h5netcdf PIL pytest
+build -DHALOCORR_TESTS=ON -DHALOCORR_BENCHMARKS=ON
+tests/run-built.sh build/bin "$@"

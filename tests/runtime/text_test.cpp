@@ -1,0 +1,56 @@
+#include "runtime/text.hpp"
+
+#include <random>
+
+#include "tests/support/errors.hpp"
+
+namespace halocorr::test {
+namespace {
+
+TEST(Text, ShapesAllowCapitalsAndSpaces) {
+  EXPECT_EQ(parse_shape("--looks", "3x9"), (Shape{3, 9}));
+  EXPECT_EQ(parse_shape("--looks", " 3 X 9 "), (Shape{3, 9}));
+}
+
+TEST(Text, BadShapeNamesTheOption) {
+  for (const char* text : {"", "5", "5x", "x5", "1x2x3", "-1x5", "2.5x5", "99999999999999999999x1"}) {
+    EXPECT_TRUE(fails([&] { parse_shape("--looks", text); }, ExitStatus::bad_input, "--looks")) << text;
+  }
+}
+
+TEST(Text, BoxEndsMayBeLeftOut) {
+  EXPECT_EQ(parse_box("--region", "1:2, 3:4"), (Box{{1, 2}, {3, 4}}));
+  EXPECT_EQ(parse_box("--region", ":2,3:"), (Box{{0, 2}, {3, open_end}}));
+  EXPECT_THROW(parse_box("--region", "1:2"), InputError);
+  EXPECT_THROW(parse_box("--region", "1,2"), InputError);
+}
+
+TEST(Text, SizesAreBinaryUnlessTheUnitIsDecimal) {
+  EXPECT_EQ(parse_bytes("--memory", "64MiB"), 67108864);
+  EXPECT_EQ(parse_bytes("--memory", "2G"), 2147483648);
+  EXPECT_EQ(parse_bytes("--memory", "1.5 kib"), 1536);
+  EXPECT_EQ(parse_bytes("--memory", "500MB"), 500000000);
+  EXPECT_EQ(parse_bytes("--memory", "4096"), 4096);
+  for (const char* text : {"", "M", "0", "-1G", "1X", "1Gigs", "nan", "inf", "1e30T"}) {
+    EXPECT_THROW(parse_bytes("--memory", text), InputError) << text;
+  }
+}
+
+TEST(Text, PrintedSizeIsEnoughWhenGivenBack) {
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 10000; ++i) {
+    const auto bytes = static_cast<Index>(random() >> (20 + i % 43)) + 1;
+    const Index again = parse_bytes("--memory", format_bytes(bytes));
+    ASSERT_GE(again, bytes);
+    ASSERT_LE(again, bytes + bytes / 9);
+  }
+}
+
+TEST(Text, PrintableKeepsAccentsAndEscapesTheRest) {
+  EXPECT_EQ(printable("Zürich 東京 🛰"), "Zürich 東京 🛰");
+  EXPECT_EQ(printable("a\nb\xFC"), "a\\x0ab\\xfc");
+  EXPECT_EQ(printable("\xED\xA0\x80\xC3"), "\\xed\\xa0\\x80\\xc3");
+}
+
+}  // namespace
+}  // namespace halocorr::test
