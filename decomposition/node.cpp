@@ -79,12 +79,13 @@ CoreSet bound_cores() {
 
 int allowed_cores() {
   // A thread that asks for every core gets those that its cpuset allows. It does nothing else.
-  const CoreSet unbound = std::async(std::launch::async, [] {
-                            AffinityMask all{};
-                            std::ranges::fill(std::as_writable_bytes(std::span(all)), std::byte{0xFF});
-                            const bool granted = sched_setaffinity(0, sizeof all, all.data()) == 0;
-                            return granted ? bound_cores() : CoreSet();
-                          }).get();
+  const CoreSet unbound =
+      std::async(std::launch::async, [] {
+        AffinityMask all{};
+        std::ranges::fill(std::as_writable_bytes(std::span(all)), std::byte{0xFF});
+        const bool granted = sched_setaffinity(0, sizeof all, all.data()) == 0;
+        return granted ? bound_cores() : CoreSet();
+      }).get();
   const long cores = std::ranges::count(unbound, '1');
   return static_cast<int>(std::min({cores, environment_count("SLURM_CPUS_ON_NODE").value_or(cores),
                                     long{core_quota().value_or(static_cast<int>(cores))}}));
@@ -119,7 +120,8 @@ int cores_in_use(const std::vector<CoreSet>& node) {
   CoreSet any;
   for (const CoreSet& set : node) {
     any.resize(std::max(any.size(), set.size()), '0');
-    for (std::size_t core = 0; core < set.size(); ++core) any[core] = std::max(any[core], set[core]);
+    for (std::size_t core = 0; core < set.size(); ++core)
+      any[core] = std::max(any[core], set[core]);
   }
   return static_cast<int>(std::ranges::count(any, '1'));
 }

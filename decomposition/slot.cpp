@@ -28,9 +28,13 @@ Index SlotLayout::host_bytes(Device device) const {
   return device == Device::gpu ? scratch_.begin : scratch_.end;
 }
 
-Index SlotLayout::gpu_bytes(Device device) const { return device == Device::gpu ? scratch_.end : 0; }
+Index SlotLayout::gpu_bytes(Device device) const {
+  return device == Device::gpu ? scratch_.end : 0;
+}
 
-Bytes SlotLayout::all_inputs(const Buffer& memory) const { return part(memory, {0, outputs_begin_}); }
+Bytes SlotLayout::all_inputs(const Buffer& memory) const {
+  return part(memory, {0, outputs_begin_});
+}
 
 Bytes SlotLayout::all_outputs(const Buffer& memory) const {
   return part(memory, {outputs_begin_, scratch_.begin});

@@ -39,7 +39,8 @@ class Planner {
     };
     const Index comfortable = units_in(std::clamp(2 * placement_.threads, 8, 24) * mebibyte);
     const Index spread = std::max(ceil_div(units, slots), units_in(mebibyte));
-    const Index size = std::min(units, std::max(std::min(comfortable, spread), 6 * work_.halo_units()));
+    const Index size =
+        std::min(units, std::max(std::min(comfortable, spread), 6 * work_.halo_units()));
     return costed(size, static_cast<int>(std::min<Index>(slots, ceil_div(units, size))),
                   placement_.threads);
   }

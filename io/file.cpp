@@ -49,7 +49,7 @@ bool is_unsupported(int code) { return code == EOPNOTSUPP || code == ENOSYS || c
 }  // namespace
 
 File File::open_to_read(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) throw InputError(failure("open", path, errno));
   if (!S_ISREG(status.st_mode)) {
     throw InputError(fmt::format("{} is {}. Give a regular file.", path,
@@ -69,7 +69,7 @@ File::File(const std::string& path, int flags, std::string name)
 }
 
 Index File::size() const {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor(), &status) != 0) fail("examine", errno);
   return status.st_size;
 }
@@ -80,7 +80,8 @@ void File::read_at(Index offset, Bytes bytes) const {
         persistently([&] { return pread(descriptor(), bytes.data(), bytes.size(), offset); });
     if (count < 0) fail("read", errno);
     if (count == 0) {
-      throw RunError(fmt::format("{} ends before its data does. Was it changed during the run?", name_));
+      throw RunError(
+          fmt::format("{} ends before its data does. Was it changed during the run?", name_));
     }
     offset += count;
     bytes = bytes.subspan(count);
@@ -114,7 +115,8 @@ void File::start_sync(Index offset, Index count) const {
   const Index page = getpagesize();
   const Range pages{round_up(offset, page), round_down(offset + count, page)};
   if (pages.empty()) return;
-  const int status = sync_file_range(descriptor(), pages.begin, pages.size(), SYNC_FILE_RANGE_WRITE);
+  const int status =
+      sync_file_range(descriptor(), pages.begin, pages.size(), SYNC_FILE_RANGE_WRITE);
   if (status != 0 && !is_unsupported(errno)) fail("write", errno);
 }
 
@@ -127,7 +129,9 @@ void File::close() {
   if (::close(descriptor_.release()) != 0 && errno != EINTR) fail("write", errno);
 }
 
-void File::fail(const char* action, int code) const { throw RunError(failure(action, name_, code)); }
+void File::fail(const char* action, int code) const {
+  throw RunError(failure(action, name_, code));
+}
 
 void write_whole_file(const std::string& path, ConstBytes contents) {
   File file(path, O_WRONLY | O_CREAT | O_TRUNC, path);

@@ -18,8 +18,9 @@ bool exists(const std::string& path) {
 std::unique_ptr<RasterReader> open_in_its_format(const Candidate& candidate) {
   if (auto reader = open_hdf5(candidate)) return reader;
   if (!candidate.name.dataset.empty()) {
-    throw InputError(fmt::format("{} is not an HDF5 file, so it has no dataset {}. Name the file alone.",
-                                 candidate.name.file, candidate.name.dataset));
+    throw InputError(
+        fmt::format("{} is not an HDF5 file, so it has no dataset {}. Name the file alone.",
+                    candidate.name.file, candidate.name.dataset));
   }
   for (const auto open : {open_npy}) {
     if (auto reader = open(candidate)) return reader;
@@ -30,13 +31,14 @@ std::unique_ptr<RasterReader> open_in_its_format(const Candidate& candidate) {
 void check_kind(const RasterInfo& info, SampleKind kind) {
   const bool complex = is_complex(info.encoding.type);
   if (kind == SampleKind::complex && !complex) {
-    throw InputError(fmt::format(
-        "{} is real-valued ({}), so it has no phase. Give a single-look complex image.", info.name,
-        name_of(info.encoding.type)));
+    throw InputError(
+        fmt::format("{} is real-valued ({}), so it has no phase. Give a single-look complex image.",
+                    info.name, name_of(info.encoding.type)));
   }
   if (kind == SampleKind::real && complex) {
-    throw InputError(fmt::format("{} is {}, where a real-valued raster is needed. Is it the right file?",
-                                 info.name, name_of(info.encoding.type)));
+    throw InputError(
+        fmt::format("{} is {}, where a real-valued raster is needed. Is it the right file?",
+                    info.name, name_of(info.encoding.type)));
   }
 }
 

@@ -52,7 +52,8 @@ void check_result(const std::string& path, bool overwrite) {
 
 void check_side_file(const SideFile& side, bool overwrite) {
   check_writable(side.path);
-  if (overwrite || !fs::is_regular_file(status_of(side.path)) || side.path.starts_with("/dev/")) return;
+  if (overwrite || !fs::is_regular_file(status_of(side.path)) || side.path.starts_with("/dev/"))
+    return;
   const std::string head = File::open_to_read(side.path).head(std::ssize(side.signature));
   if (!head.empty() && head != side.signature) refuse_existing(side.path);
 }
@@ -79,7 +80,8 @@ void check_output_paths(const std::vector<std::string>& results, const std::vect
   const auto claim = [&](const std::string& option, const std::string& path) {
     const auto is_it = [&](const std::string& other) { return same_file(path, other); };
     if (std::ranges::any_of(inputs, is_it)) {
-      throw InputError(fmt::format("{} would overwrite the input {}. Choose another name.", option, path));
+      throw InputError(
+          fmt::format("{} would overwrite the input {}. Choose another name.", option, path));
     }
     if (std::ranges::any_of(claimed, is_it)) {
       throw InputError(fmt::format("{} names {}, which is already an output. Choose another name.",

@@ -43,7 +43,9 @@ class RasterReader {
   Jobs read(Box box, Bytes rows);
 
   /// Memory that the reader allocates while `threads` read bands that together cover `box_shape`.
-  [[nodiscard]] virtual Index working_bytes(Shape /*box_shape*/, int /*threads*/) const { return 0; }
+  [[nodiscard]] virtual Index working_bytes(Shape /*box_shape*/, int /*threads*/) const {
+    return 0;
+  }
 
   /// Stops keeping decoded data between reads. Returns whether it did keep any.
   virtual bool drop_cache() { return false; }

@@ -79,11 +79,11 @@ void check_raw_size(const RasterInfo& info, const File& file, Index offset,
   check_raster_shape(info.name, info.shape);
   const Index data_bytes = info.shape.count() * size_of(info.encoding.type);
   if (file.size() - data_bytes == offset) return;
-  throw InputError(fmt::format(
-      "{} holds {} bytes, but {} describes {} {}{} ({} bytes). {}", file.name(), file.size(),
-      described_by, to_string(info.shape), name_of(info.encoding.type),
-      offset == 0 ? "" : fmt::format(" after {} bytes", offset),
-      static_cast<std::uint64_t>(offset) + data_bytes, mend));
+  throw InputError(fmt::format("{} holds {} bytes, but {} describes {} {}{} ({} bytes). {}",
+                               file.name(), file.size(), described_by, to_string(info.shape),
+                               name_of(info.encoding.type),
+                               offset == 0 ? "" : fmt::format(" after {} bytes", offset),
+                               static_cast<std::uint64_t>(offset) + data_bytes, mend));
 }
 
 }  // namespace halocorr

@@ -42,7 +42,8 @@ struct ResultLayout {
 class ResultFile {
  public:
   /// Collective. Refuses ranks whose layouts differ.
-  ResultFile(Communicator& ranks, const std::string& path, bool overwrite, const ResultLayout& layout);
+  ResultFile(Communicator& ranks, const std::string& path, bool overwrite,
+             const ResultLayout& layout);
 
   /// A writer for each layer. A row is a run along the layer's last axis.
   [[nodiscard]] const std::vector<RowWriter>& layers() const { return layers_; }

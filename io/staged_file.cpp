@@ -30,8 +30,8 @@ void check_free_space(const std::string& path, Index size) {
 }
 
 bool still_has_its_name(const File& file, const std::string& path) {
-  struct stat opened {};
-  struct stat named {};
+  struct stat opened{};
+  struct stat named{};
   return fstat(file.descriptor(), &opened) == 0 && stat(path.c_str(), &named) == 0 &&
          opened.st_ino == named.st_ino;
 }
@@ -61,7 +61,8 @@ StagedFile::StagedFile(Communicator& ranks, const std::string& path, bool overwr
     lock();
     // What a dead run left may be a link, so it is not written through.
     if (unlink(partial_.c_str()) != 0 && errno != ENOENT) {
-      throw InputError(fmt::format("cannot replace {}: {}. Remove it.", partial_, system_message(errno)));
+      throw InputError(
+          fmt::format("cannot replace {}: {}. Remove it.", partial_, system_message(errno)));
     }
     check_free_space(path_, size);
     file_ = std::make_unique<File>(partial_, O_WRONLY | O_CREAT | O_EXCL, path_);

@@ -7,7 +7,8 @@
 namespace halocorr {
 
 /// A text file as people save it, made plain: UTF-8 without a byte-order mark, with lines ended by
-/// LF. Also reads UTF-16 that has a mark, and Windows-1252. Refuses a file of more than `max_bytes`.
+/// LF. Also reads UTF-16 that has a mark, and Windows-1252. Refuses a file of more than
+/// `max_bytes`.
 std::string read_text_file(const std::string& path, Index max_bytes);
 
 }  // namespace halocorr

@@ -15,7 +15,8 @@ if [[ -e $folder && ! -e $marker && -n $(ls -A "$folder") ]]; then
   exit 2
 fi
 
-install_build_packages libgtest-dev patchelf
+install_build_packages
+install_packages libgtest-dev patchelf
 build -DHALOCORR_TESTS=ON -DHALOCORR_BENCHMARKS=ON
 
 rm -rf "${folder:?}"/{bin,lib,jobs,perf,tests}

@@ -34,7 +34,7 @@ may_use_sudo() {
 
 install_build_packages() {
   install_packages g++ make cmake pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev \
-    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libdeflate-dev libpng-dev "$@"
+    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libdeflate-dev libpng-dev
 }
 
 # find_python REQUIREMENTS MODULE... sets PYTHON to an interpreter that has the modules: the one
@@ -57,9 +57,10 @@ install_in_venv() {
   build/venv/bin/pip install --quiet --disable-pip-version-check -r "$1"
 }
 
-# Configures with the given CMake options, and builds into build/.
+# Configures with the given CMake options and those in HALOCORR_CMAKE_OPTIONS, and builds in build/.
 build() {
-  local processes=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-  cmake --preset release --log-level=WARNING "$@" >/dev/null
+  local more processes=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+  read -ra more <<<"${HALOCORR_CMAKE_OPTIONS:-}"
+  cmake --preset release "$@" "${more[@]}" | sed -n 's/^-- halocorr: //p'
   cmake --build --preset release --parallel "$processes"
 }

@@ -45,8 +45,8 @@ __device__ SumsOf<T> sum_samples(const Arguments& with, Box cells) {
     for (Index col = cols.begin; col < cols.end; ++col) {
       const float2 a = reinterpret_cast<const float2*>(with.pair.reference.row(row))[col];
       const float2 b = reinterpret_cast<const float2*>(with.pair.secondary.row(row))[col];
-      sums += {T{a.x} * b.x + T{a.y} * b.y, T{a.y} * b.x - T{a.x} * b.y, T{a.x} * a.x + T{a.y} * a.y,
-               T{b.x} * b.x + T{b.y} * b.y};
+      sums += {T{a.x} * b.x + T{a.y} * b.y, T{a.y} * b.x - T{a.x} * b.y,
+               T{a.x} * a.x + T{a.y} * a.y, T{b.x} * b.x + T{b.y} * b.y};
     }
   }
   return sums;

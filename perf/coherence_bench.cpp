@@ -68,7 +68,8 @@ class CoherenceBench {
 };
 
 nlohmann::json run(const std::vector<std::string>& arguments) {
-  if (arguments.empty()) throw InputError("give ROWSxCOLS, then LOOKS/WINDOW[/plain] for each case");
+  if (arguments.empty())
+    throw InputError("give ROWSxCOLS, then LOOKS/WINDOW[/plain] for each case");
   const gpu::Description card = gpu::open(0);
   const CoherenceBench bench(parse_shape("the scene", arguments[0]));
   nlohmann::json report{{"gpu", card.name}, {"copy_gb_per_s", bench.copy_gb_per_s()}};
@@ -83,4 +84,6 @@ nlohmann::json run(const std::vector<std::string>& arguments) {
 }  // namespace
 }  // namespace halocorr::perf
 
-int main(int argc, char** argv) { return halocorr::perf::print_figures(argc, argv, halocorr::perf::run); }
+int main(int argc, char** argv) {
+  return halocorr::perf::print_figures(argc, argv, halocorr::perf::run);
+}

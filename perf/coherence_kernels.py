@@ -28,18 +28,38 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
     table = Table(
         f"Coherence kernels, {bench.shape} complex64, in ms, on an {figures['gpu']}"
         f" that copies at {figures['copy_gb_per_s']:.0f} GB/s",
-        ["looks", "window", "halocorr", "copy", "plain", "JAX", "CuPy", "of copy", "over JAX", "of 5x5's time"],
+        [
+            "looks",
+            "window",
+            "halocorr",
+            "copy",
+            "plain",
+            "JAX",
+            "CuPy",
+            "of copy",
+            "over JAX",
+            "of 5x5's time",
+        ],
     )
     for row in figures["cases"]:
         case, ours = f"{row['looks']}/{row['window']}", row["halocorr_ms"]
         of_copy, over_jax = TARGETS.get(case, (None, None))
         jax, cupy = (
-            min(figures.get(peer, {}).get(case, {}).values(), default=None) for peer in ("jax", "cupy")
+            min(figures.get(peer, {}).get(case, {}).values(), default=None)
+            for peer in ("jax", "cupy")
         )
         slowdown = ours / figures["cases"][0]["halocorr_ms"]
         table.rows.append(
             [
-                *(row["looks"], row["window"], ours, row["copy_ms"], row.get("plain_ms"), jax, cupy),
+                *(
+                    row["looks"],
+                    row["window"],
+                    ours,
+                    row["copy_ms"],
+                    row.get("plain_ms"),
+                    jax,
+                    cupy,
+                ),
                 Ratio(row["copy_ms"] / ours, percent=True, at_least=of_copy),
                 Ratio(quotient(jax, ours), at_least=over_jax) if case in TARGETS else None,
                 Ratio(slowdown, at_most=4) if case in others else None,

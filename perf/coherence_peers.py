@@ -31,7 +31,9 @@ def margins(window: Size) -> list[Size]:
     return [((length - 1) // 2, length // 2) for length in window]
 
 
-def coherence(xp: Any, window_sum: WindowSum, looks: Size, window: Size, a: Array, b: Array) -> Array:
+def coherence(
+    xp: Any, window_sum: WindowSum, looks: Size, window: Size, a: Array, b: Array
+) -> Array:
     """`xp` is NumPy, CuPy or jax.numpy."""
 
     def is_measured(image: Array) -> Array:

@@ -24,7 +24,9 @@ from measuring import (
 
 def simulate(bench: Bench, name: str, shape: str) -> list[Path]:
     folder = bench.folder / name
-    output_of(bench.bin / "halocorr", "simulate", "scene", "-o", folder, "--shape", shape, "--no-truth")
+    output_of(
+        bench.bin / "halocorr", "simulate", "scene", "-o", folder, "--shape", shape, "--no-truth"
+    )
     return [folder / "reference.npy", folder / "secondary.npy"]
 
 
@@ -34,7 +36,9 @@ def check_result(pair: list[Path], result: Path) -> None:
 
     a, b = (np.load(path, mmap_mode="r")[-24:].astype(complex) for path in pair)
     with np.errstate(invalid="ignore"):
-        expected = coherence(np, lambda part, size: shifted_sum(np, part, size), (1, 1), (5, 5), a, b)
+        expected = coherence(
+            np, lambda part, size: shifted_sum(np, part, size), (1, 1), (5, 5), a, b
+        )
     with h5py.File(result) as file:
         np.testing.assert_allclose(file["coherence"][-20:], expected[-20:], atol=1e-5, rtol=0)
 
@@ -81,7 +85,9 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
         return float(statistics.median(each[key] for each in rounds))
 
     def best_way(key: str) -> float:
-        return float(min(statistics.median(each[key][way] for each in rounds) for way in rounds[0][key]))
+        return float(
+            min(statistics.median(each[key][way] for each in rounds) for way in rounds[0][key])
+        )
 
     ours, startup = median("halocorr_s"), median("startup_s")
     read, write = best_way("read_s"), best_way("write_s")
@@ -93,7 +99,16 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
         f"The whole program, {bench.shape} complex64, 5x5, in s, on one rank with"
         f" {rank['threads']} threads and {rank['gpu'] or 'no GPU'};"
         f" peak memory {rank['peak_memory_bytes'] >> 20} MiB",
-        ["halocorr", "start-up", "read", "write and sync", "floor", "CuPy", "of floor", "over CuPy"],
+        [
+            "halocorr",
+            "start-up",
+            "read",
+            "write and sync",
+            "floor",
+            "CuPy",
+            "of floor",
+            "over CuPy",
+        ],
     )
     table.rows.append(
         [

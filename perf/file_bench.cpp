@@ -88,9 +88,9 @@ double time_write(const std::string& path, Index size, const Way& way) {
 
 nlohmann::json time_writes(const std::string& path, Index size) {
   nlohmann::json seconds;
-  for (const Way& way : {Way{"sync at the end", 1, 0, false}, Way{"sync early, 1 thread", 1, 0, true},
-                         Way{"sync early, 4 threads", 4, 0, true},
-                         Way{"direct, 8 threads", 8, O_DIRECT, false}}) {
+  for (const Way& way :
+       {Way{"sync at the end", 1, 0, false}, Way{"sync early, 1 thread", 1, 0, true},
+        Way{"sync early, 4 threads", 4, 0, true}, Way{"direct, 8 threads", 8, O_DIRECT, false}}) {
     const double time = time_write(path, size, way);
     if (std::isfinite(time)) seconds[way.name] = time;
   }
@@ -99,11 +99,14 @@ nlohmann::json time_writes(const std::string& path, Index size) {
 
 nlohmann::json run(const std::vector<std::string>& words) {
   if (words.size() > 1 && words[0] == "read") return time_reads(std::span(words).subspan(1));
-  if (words.size() == 3 && words[0] == "write") return time_writes(words[1], parse_bytes("BYTES", words[2]));
+  if (words.size() == 3 && words[0] == "write")
+    return time_writes(words[1], parse_bytes("BYTES", words[2]));
   throw InputError("give read FILE..., or write FILE BYTES");
 }
 
 }  // namespace
 }  // namespace halocorr::perf
 
-int main(int argc, char** argv) { return halocorr::perf::print_figures(argc, argv, halocorr::perf::run); }
+int main(int argc, char** argv) {
+  return halocorr::perf::print_figures(argc, argv, halocorr::perf::run);
+}

@@ -37,7 +37,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_arguments()
-    parts = options.only or [name for name in PARTS if options.device == "gpu" or "kernels" not in name]
+    parts = options.only or [
+        name for name in PARTS if options.device == "gpu" or "kernels" not in name
+    ]
     results: Figures = {"version": output_of(options.bin / "halocorr", "--version").strip()}
     missed = 0
     for name in parts:

@@ -122,7 +122,8 @@ bool Communicator::wait_for_round(double seconds) {
   const Stopwatch waited;
   while (!round_has_ended()) {
     if (waited.seconds() > seconds) return false;
-    std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited.seconds() / 8, 1e-3)));
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>(std::min(waited.seconds() / 8, 1e-3)));
   }
   return true;
 }
@@ -132,7 +133,8 @@ void Communicator::throw_if_any_failed(const std::optional<Error>& own) {
   std::string report;
   if (own) {
     report = static_cast<char>(own->status()) + std::string(own->what());
-    if (tally_.failed < size_ && !is_root()) report += fmt::format(" (rank {} on {})", rank_, host_);
+    if (tally_.failed < size_ && !is_root())
+      report += fmt::format(" (rank {} on {})", rank_, host_);
   }
   for (const std::string& first : gather_texts(report, rounds_)) {
     if (!first.empty()) throw AgreedError({static_cast<ExitStatus>(first[0]), first.substr(1)});

@@ -35,9 +35,11 @@ void refuse_lone_tasks() {
 }
 
 /// A process on its own has no use for Open MPI's helper daemon or its search for networks, which
-/// take longer than a small job. The user's own settings stand.
+/// take longer than a small job. Without the daemon all such processes would share one
+/// session folder, and remove it under one another, so none is made. The user's own settings stand.
 void prefer_quick_start() {
   for (const auto& [name, value] : {std::pair{"OMPI_MCA_ess_singleton_isolated", "1"},
+                                    {"OMPI_MCA_orte_create_session_dirs", "0"},
                                     {"OMPI_MCA_pml", "ob1"},
                                     {"OMPI_MCA_btl", "self"}}) {
     if (setenv(name, value, 0) != 0) {
@@ -49,9 +51,9 @@ void prefer_quick_start() {
 }  // namespace
 
 bool started_by_launcher() {
-  return std::ranges::any_of(
-      std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD", "SLURM_PMI2_PROC_MAPPING"},
-      is_set);
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD",
+                                        "SLURM_PMI2_PROC_MAPPING"},
+                             is_set);
 }
 
 std::optional<long> environment_count(const char* name) {

@@ -30,6 +30,15 @@ std::size_t character_length(std::string_view text) {
   return code >= lowest.at(length - 2) && code <= 0x10FFFF && !surrogate ? length : 0;
 }
 
+template <typename Number>
+std::optional<Number> parse_whole_text(std::string_view text) {
+  text = trim(text);
+  Number value = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (parsed.ec != std::errc{} || parsed.ptr != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
 std::optional<Range> parse_range(std::string_view text) {
   const auto ends = split(text, ':');
   if (ends.size() != 2) return std::nullopt;
@@ -44,7 +53,9 @@ double unit_bytes(std::string_view unit) {
   if (unit.empty() || unit == "b") return 1;
   const std::size_t place = std::string_view("kmgt").find(unit[0]);
   unit.remove_prefix(1);
-  if (place == std::string_view::npos || !(unit.empty() || unit == "ib" || unit == "i" || unit == "b")) return 0;
+  if (place == std::string_view::npos ||
+      !(unit.empty() || unit == "ib" || unit == "i" || unit == "b"))
+    return 0;
   return std::pow(unit == "b" ? 1000 : 1024, place + 1);
 }
 
@@ -76,16 +87,18 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::optional<Index> parse_count(std::string_view text) {
-  text = trim(text);
-  Index value = 0;
-  const char* const end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value);
-  if (parsed.ec != std::errc{} || parsed.ptr != end || value < 0) return std::nullopt;
-  return value;
+  const auto value = parse_whole_text<Index>(text);
+  return value && *value >= 0 ? value : std::nullopt;
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  const auto value = parse_whole_text<double>(text);
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 void refuse_value(std::string_view option, std::string_view text, std::string_view form) {
-  throw InputError(fmt::format("{} '{}' is not understood. Give {}.", option, printable(text), form));
+  throw InputError(
+      fmt::format("{} '{}' is not understood. Give {}.", option, printable(text), form));
 }
 
 Shape parse_shape(std::string_view option, std::string_view text) {
@@ -101,7 +114,8 @@ Box parse_box(std::string_view option, std::string_view text) {
   const auto sides = split(text, ',');
   const auto rows = parse_range(sides.front());
   const auto cols = parse_range(sides.back());
-  if (sides.size() != 2 || !rows || !cols) refuse_value(option, text, "R0:R1,C0:C1, such as 0:500,200:900");
+  if (sides.size() != 2 || !rows || !cols)
+    refuse_value(option, text, "R0:R1,C0:C1, such as 0:500,200:900");
   return {*rows, *cols};
 }
 

@@ -19,8 +19,12 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// A whole number from 0 up that makes up all of `text`, apart from white space.
 std::optional<Index> parse_count(std::string_view text);
 
+/// A finite number that makes up all of `text`, apart from white space.
+std::optional<double> parse_number(std::string_view text);
+
 /// Throws an `InputError`: `text` is no value for `option`, which takes `form`.
-[[noreturn]] void refuse_value(std::string_view option, std::string_view text, std::string_view form);
+[[noreturn]] void refuse_value(std::string_view option, std::string_view text,
+                               std::string_view form);
 
 // The next three refuse what they cannot read in that way.
 

@@ -31,7 +31,8 @@ class CoherenceWork final : public LayerWork {
   }
 
   [[nodiscard]] Index own_bytes(Device device, Index units, int threads) const override {
-    const Index per_thread = device == Device::cpu ? coherence_thread_bytes(parameters_, sample_cols()) : 0;
+    const Index per_thread =
+        device == Device::cpu ? coherence_thread_bytes(parameters_, sample_cols()) : 0;
     return inputs_.working_bytes(most_sample_rows(units), threads) + threads * per_thread;
   }
 
@@ -79,8 +80,9 @@ void check_request(const CoherenceRequest& request) {
     throw InputError("--layers is empty. Choose from coherence, interferogram and amplitude.");
   }
   if (!request.quicklook.empty() && !layers.coherence && !layers.interferogram) {
-    throw InputError("--quicklook shows the coherence and the phase. Add one of coherence and "
-                     "interferogram to --layers.");
+    throw InputError(
+        "--quicklook shows the coherence and the phase. Add one of coherence and "
+        "interferogram to --layers.");
   }
 }
 
@@ -88,7 +90,8 @@ void check_looks(const CoherenceRequest& request, Shape samples, Observer& obser
   const Shape looks = request.parameters.looks;
   if (looks.rows > samples.rows || looks.cols > samples.cols) {
     throw InputError(fmt::format("--looks {} is larger than the {}, which is {}. Take fewer looks.",
-                                 to_string(looks), request.region ? "region" : "scene", to_string(samples)));
+                                 to_string(looks), request.region ? "region" : "scene",
+                                 to_string(samples)));
   }
   const Index nominal_looks = looks.count() * request.parameters.window.count();
   if (request.layers.coherence && nominal_looks < 9) {
@@ -123,7 +126,8 @@ RunSummary run_coherence(Communicator& ranks, const CoherenceRequest& request,
   result.publish();
 
   run.after_result([&] {
-    if (!request.quicklook.empty()) draw_coherence_quicklook(options.output, request.layers, request.quicklook);
+    if (!request.quicklook.empty())
+      draw_coherence_quicklook(options.output, request.layers, request.quicklook);
   });
   return run.finish(inputs.bytes_read(), work.bytes_per_row());
 }

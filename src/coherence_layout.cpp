@@ -3,7 +3,8 @@
 namespace halocorr {
 namespace {
 
-Axis cell_centres(const std::string& name, const std::string& direction, Range samples, Index looks) {
+Axis cell_centres(const std::string& name, const std::string& direction, Range samples,
+                  Index looks) {
   return {name,
           samples.size() / looks,
           static_cast<double>(samples.begin) + static_cast<double>(looks - 1) / 2,
@@ -13,7 +14,8 @@ Axis cell_centres(const std::string& name, const std::string& direction, Range s
 
 }  // namespace
 
-ResultLayout coherence_layout(const CoherenceParameters& parameters, LayerChoice layers, Box region) {
+ResultLayout coherence_layout(const CoherenceParameters& parameters, LayerChoice layers,
+                              Box region) {
   const Shape looks = parameters.looks;
   const Shape window = parameters.window;
   ResultLayout layout{.attributes = {{"looks", std::vector{looks.rows, looks.cols}},

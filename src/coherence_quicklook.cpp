@@ -32,7 +32,9 @@ struct Panel {
 };
 
 bool is_valid(float value) { return std::isfinite(value); }
-bool is_valid(std::complex<float> value) { return is_valid(value.real()) && is_valid(value.imag()); }
+bool is_valid(std::complex<float> value) {
+  return is_valid(value.real()) && is_valid(value.imag());
+}
 
 /// Fills the panel with `fraction` of the mean of each square of `T`s.
 template <typename T, typename Fraction>
@@ -48,7 +50,9 @@ Panel reduce(Panel panel, const std::string& layer, const Fraction& fraction) {
     std::vector<double> counts(panel.shape.cols);
     const Range rows = all.rows.piece(row, step);
     for (Index r = rows.begin; r < rows.end; r += ceil_div(step, rows_sampled)) {
-      for (const Job& job : reader->read({{r, r + 1}, all.cols}, std::as_writable_bytes(std::span(samples)))) job();
+      for (const Job& job :
+           reader->read({{r, r + 1}, all.cols}, std::as_writable_bytes(std::span(samples))))
+        job();
       for (Index col = 0; col < panel.shape.cols; ++col) {
         const Range cols = all.cols.piece(col, step);
         for (const T sample : std::span(samples).subspan(cols.begin, cols.size())) {
@@ -67,7 +71,8 @@ Panel reduce(Panel panel, const std::string& layer, const Fraction& fraction) {
 
 void draw_legend(Canvas& canvas, const Panel& panel, Index top, Range cols) {
   for (Index col = cols.begin; col < cols.end; ++col) {
-    const double fraction = static_cast<double>(col - cols.begin) / static_cast<double>(cols.size() - 1);
+    const double fraction =
+        static_cast<double>(col - cols.begin) / static_cast<double>(cols.size() - 1);
     canvas.fill({{top, top + bar_height}, {col, col + 1}}, panel.scale(fraction));
   }
   for (Index i = 0; i < 3; ++i) {
@@ -82,7 +87,9 @@ void draw_panel(Canvas& canvas, const Panel& panel, Index zoom, Range cols) {
   canvas.write(margin, cols.begin, panel.title, ink);
   const Index top = margin + title_height;
   for (Index i = 0; i < panel.shape.count(); ++i) {
-    const auto dot = [&](Index at, Index origin) { return Range{at, at + 1}.scaled(zoom).shifted(origin); };
+    const auto dot = [&](Index at, Index origin) {
+      return Range{at, at + 1}.scaled(zoom).shifted(origin);
+    };
     canvas.fill({dot(i / panel.shape.cols, top), dot(i % panel.shape.cols, cols.begin)},
                 std::isnan(panel.values[i]) ? no_data : panel.scale(panel.values[i]));
   }
@@ -91,10 +98,12 @@ void draw_panel(Canvas& canvas, const Panel& panel, Index zoom, Range cols) {
 
 }  // namespace
 
-void draw_coherence_quicklook(const std::string& result, LayerChoice layers, const std::string& png) {
+void draw_coherence_quicklook(const std::string& result, LayerChoice layers,
+                              const std::string& png) {
   std::vector<Panel> panels;
   if (layers.coherence) {
-    panels.push_back(reduce<float>({"coherence", {"0", "0.5", "1"}, grey_scale}, result + ":/coherence",
+    panels.push_back(reduce<float>({"coherence", {"0", "0.5", "1"}, grey_scale},
+                                   result + ":/coherence",
                                    [](std::complex<double> mean) { return mean.real(); }));
   }
   if (layers.interferogram) {

@@ -7,6 +7,7 @@
 namespace halocorr {
 
 /// Draws a result's coherence and phase, where they are layers, reduced and with colour bars.
-void draw_coherence_quicklook(const std::string& result, LayerChoice layers, const std::string& png);
+void draw_coherence_quicklook(const std::string& result, LayerChoice layers,
+                              const std::string& png);
 
 }  // namespace halocorr

@@ -24,7 +24,8 @@ Json describe_raster(const RasterSource& source) {
              {"georeferencing", nullptr}};
   const NoData& no_data = info.encoding.no_data;
   if (no_data.declared && !std::isnan(no_data.real)) {
-    facts["nodata"] = is_complex(info.encoding.type) ? Json{no_data.real, no_data.imag} : Json(no_data.real);
+    facts["nodata"] =
+        is_complex(info.encoding.type) ? Json{no_data.real, no_data.imag} : Json(no_data.real);
   }
   return facts;
 }
@@ -43,7 +44,8 @@ Json describe_result(const std::string& path, const Hdf5Contents& contents) {
   facts["georeferencing"] = nullptr;
   facts["layers"] = layers;
   for (const auto& attribute : contents.attributes) {
-    std::visit([&](const auto& value) { facts["parameters"][attribute.first] = value; }, attribute.second);
+    std::visit([&](const auto& value) { facts["parameters"][attribute.first] = value; },
+               attribute.second);
   }
   return facts;
 }
@@ -54,7 +56,8 @@ Json describe(const RasterSource& source) {
   if (!name.dataset.empty() || !is_hdf5_file(name.file)) return describe_raster(source);
 
   const Hdf5Contents contents = list_hdf5_contents(name.file);
-  if (std::ranges::count(contents.attributes, "halocorr_version", &Attributes::value_type::first) > 0) {
+  if (std::ranges::count(contents.attributes, "halocorr_version", &Attributes::value_type::first) >
+      0) {
     return describe_result(name.file, contents);
   }
   Json rasters = Json::object();

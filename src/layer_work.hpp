@@ -13,16 +13,20 @@ class LayerWork : public TileWork {
  public:
   explicit LayerWork(const ResultLayout& layout)
       : shape_{layout.axes.at(0).length, layout.axes.at(1).length} {
-    for (const Layer& layer : layout.layers) row_bytes_.push_back(shape_.cols * size_of(layer.type));
+    for (const Layer& layer : layout.layers)
+      row_bytes_.push_back(shape_.cols * size_of(layer.type));
   }
 
   [[nodiscard]] Shape shape() const { return shape_; }
-  [[nodiscard]] Index bytes_per_row() const { return std::reduce(row_bytes_.begin(), row_bytes_.end()); }
+  [[nodiscard]] Index bytes_per_row() const {
+    return std::reduce(row_bytes_.begin(), row_bytes_.end());
+  }
 
   void write_to(std::vector<RowWriter> layers) { writers_ = std::move(layers); }
 
   void write(const Tile& tile) const final {
-    for (std::size_t i = 0; i < row_bytes_.size(); ++i) writers_.at(i).write(tile.units, tile.outputs.at(i));
+    for (std::size_t i = 0; i < row_bytes_.size(); ++i)
+      writers_.at(i).write(tile.units, tile.outputs.at(i));
   }
 
  protected:

@@ -39,13 +39,14 @@ class SceneWork final : public LayerWork {
 
 ResultLayout scene_layout(const SceneRequest& request) {
   const SceneModel& model = request.model;
-  ResultLayout layout{.attributes = {{"seed", static_cast<Index>(model.seed)},
-                                     {"fringes", model.fringes},
-                                     {"targets", model.targets},
-                                     {"target_db", model.target_db},
-                                     {"border", model.border}},
-                      .axes = {{"row", model.shape.rows}, {"col", model.shape.cols}},
-                      .layers = {{"reference", model.type, {0, 1}}, {"secondary", model.type, {0, 1}}}};
+  ResultLayout layout{
+      .attributes = {{"seed", static_cast<Index>(model.seed)},
+                     {"fringes", model.fringes},
+                     {"targets", model.targets},
+                     {"target_db", model.target_db},
+                     {"border", model.border}},
+      .axes = {{"row", model.shape.rows}, {"col", model.shape.cols}},
+      .layers = {{"reference", model.type, {0, 1}}, {"secondary", model.type, {0, 1}}}};
   if (model.coherence) layout.attributes.emplace_back("coherence", *model.coherence);
   if (request.truth) {
     layout.layers.push_back({"true_coherence", SampleType::float32, {0, 1}});
@@ -105,7 +106,8 @@ RunSummary run_simulate_scene(Communicator& ranks, const SceneRequest& request, 
   check_raster_shape("--shape", request.model.shape);
   validate(request.model);
   if (options.resources.device == Device::gpu) {
-    throw InputError("simulate runs on the CPU, so that a seed means one scene. Leave out --device.");
+    throw InputError(
+        "simulate runs on the CPU, so that a seed means one scene. Leave out --device.");
   }
   options.resources.device = Device::cpu;
 
@@ -116,8 +118,8 @@ RunSummary run_simulate_scene(Communicator& ranks, const SceneRequest& request, 
   if (extension == ".h5" || extension == ".hdf5" || extension == ".nc") {
     write_hdf5(ranks, run, work, layout, options);
   } else if (extension == ".npy" || extension == ".tif" || extension == ".tiff") {
-    throw InputError(fmt::format("-o {}: a scene is several rasters. Name a folder, or an .h5 file.",
-                                 options.output));
+    throw InputError(fmt::format(
+        "-o {}: a scene is several rasters. Name a folder, or an .h5 file.", options.output));
   } else {
     write_npy_folder(ranks, run, work, layout, options);
   }

@@ -20,8 +20,9 @@ Box resolve_region(const std::optional<Box>& region, const RasterInfo& image) {
   if (box.cols.end == open_end) box.cols.end = all.cols.end;
   if (Box{box.rows.within(all.rows), box.cols.within(all.cols)} != box || box.rows.empty() ||
       box.cols.empty()) {
-    throw InputError(fmt::format("--region {} is empty or leaves {}, which is {}. Give a box within {}.",
-                                 to_string(box), image.name, to_string(image.shape), to_string(all)));
+    throw InputError(
+        fmt::format("--region {} is empty or leaves {}, which is {}. Give a box within {}.",
+                    to_string(box), image.name, to_string(image.shape), to_string(all)));
   }
   return box;
 }
@@ -43,7 +44,7 @@ SlcInputs::SlcInputs(const CoherenceRequest& request) {
   region_ = resolve_region(request.region, reference);
 }
 
-void SlcInputs::add(std::string role, RasterView SlcTile::*view, const RasterSource& source,
+void SlcInputs::add(std::string role, RasterView SlcTile::* view, const RasterSource& source,
                     SampleKind kind) {
   inputs_.push_back({std::move(role), view, open_raster(source, kind)});
   const RasterInfo& reference = inputs_.front().reader->info();
@@ -63,7 +64,8 @@ Attributes SlcInputs::attributes() const {
     attributes.emplace_back(input.role, info.name);
     if (info.format != "headerless") continue;
     attributes.emplace_back(input.role + "_dtype", std::string(name_of(info.encoding.type)));
-    attributes.emplace_back(input.role + "_byte_order", info.encoding.big_endian ? "big" : "little");
+    attributes.emplace_back(input.role + "_byte_order",
+                            info.encoding.big_endian ? "big" : "little");
     attributes.emplace_back(input.role + "_offset", info.header_bytes);
   }
   return attributes;

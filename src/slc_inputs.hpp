@@ -36,11 +36,12 @@ class SlcInputs {
  private:
   struct Input {
     std::string role;
-    RasterView SlcTile::*view;
+    RasterView SlcTile::* view;
     std::unique_ptr<RasterReader> reader;
   };
 
-  void add(std::string role, RasterView SlcTile::*view, const RasterSource& source, SampleKind kind);
+  void add(std::string role, RasterView SlcTile::* view, const RasterSource& source,
+           SampleKind kind);
 
   std::vector<Input> inputs_;
   Box region_;

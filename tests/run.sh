@@ -7,7 +7,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=jobs/setup.sh
 source jobs/setup.sh
 
-install_build_packages libgtest-dev
+install_build_packages
+install_packages libgtest-dev
 find_python tests/requirements.txt numpy h5py xarray h5netcdf PIL pytest
 build -DHALOCORR_TESTS=ON -DHALOCORR_BENCHMARKS=ON
 tests/run-built.sh build/bin "$@"

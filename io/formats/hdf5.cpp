@@ -29,11 +29,13 @@ std::vector<DatasetEntry> candidates_in(const std::string& path, SampleKind kind
 [[noreturn]] void ask_for_dataset(const std::string& path, const std::string& problem,
                                   const std::vector<DatasetEntry>& candidates) {
   if (candidates.empty()) {
-    throw InputError(fmt::format("{} holds no 2-D dataset of numbers. Is it the right file?", path));
+    throw InputError(
+        fmt::format("{} holds no 2-D dataset of numbers. Is it the right file?", path));
   }
   constexpr std::size_t most_listed = 40;
   std::string list;
-  for (const DatasetEntry& entry : std::span(candidates).first(std::min(most_listed, candidates.size()))) {
+  for (const DatasetEntry& entry :
+       std::span(candidates).first(std::min(most_listed, candidates.size()))) {
     list += fmt::format("\n  {} ({})", printable(entry.path), fmt::join(entry.shape, "x"));
   }
   if (candidates.size() > most_listed) list += "\n  and more: see halocorr info";
@@ -45,7 +47,8 @@ std::string choose_dataset(const Candidate& candidate) {
   const std::size_t start = named.find_first_not_of('/');
   if (start != std::string::npos) return fmt::format("/{}", named.substr(start));
   const auto candidates = candidates_in(candidate.name.file, candidate.kind);
-  if (candidates.size() != 1) ask_for_dataset(candidate.name.file, "holds several rasters", candidates);
+  if (candidates.size() != 1)
+    ask_for_dataset(candidate.name.file, "holds several rasters", candidates);
   return candidates[0].path;
 }
 
@@ -58,9 +61,11 @@ std::string file_holding(const Check& check, hid_t object) {
 /// netCDF's packed values would pass for radians or amplitudes without a word.
 void refuse_packed_values(const Check& check, hid_t dataset, const std::string& name) {
   const NoData scale = hdf5::read_number(check, dataset, "scale_factor");
-  if ((scale.declared && scale.real != 1) || hdf5::read_number(check, dataset, "add_offset").real != 0) {
+  if ((scale.declared && scale.real != 1) ||
+      hdf5::read_number(check, dataset, "add_offset").real != 0) {
     throw InputError(fmt::format(
-        "{} is packed with scale_factor or add_offset, which are not applied. Save it unpacked.", name));
+        "{} is packed with scale_factor or add_offset, which are not applied. Save it unpacked.",
+        name));
   }
 }
 
@@ -84,16 +89,21 @@ hdf5::Dataset open_dataset(const Candidate& candidate) {
   const Check check = Check::reading(name);
   const std::vector<Index> sides = hdf5::shape_of(check, dataset.get());
   if (sides.size() != 2) {
-    throw InputError(fmt::format("{} has shape ({}), but a raster has two dimensions. Name another.",
-                                 name, fmt::join(sides, ", ")));
+    throw InputError(
+        fmt::format("{} has shape ({}), but a raster has two dimensions. Name another.", name,
+                    fmt::join(sides, ", ")));
   }
   auto samples = hdf5::match_sample_type(check, check.own(H5Dget_type(dataset.get())).get());
   if (!samples) {
-    throw InputError(fmt::format(
-        "{} holds neither numbers nor {{r, i}} of int16, float16, float32 or float64. Name another.",
-        name));
+    throw InputError(
+        fmt::format("{} holds neither numbers nor {{r, i}} of int16, float16, float32 or float64. "
+                    "Name another.",
+                    name));
   }
-  RasterInfo info{name, {path, file_holding(check, dataset.get())}, "hdf5", {sides[0], sides[1]},
+  RasterInfo info{name,
+                  {path, file_holding(check, dataset.get())},
+                  "hdf5",
+                  {sides[0], sides[1]},
                   samples->encoding};
   check_raster_shape(name, info.shape);
   refuse_packed_values(check, dataset.get(), name);
@@ -106,7 +116,8 @@ hdf5::Dataset open_dataset(const Candidate& candidate) {
 /// Where the samples start, if they lie in the file in one piece and need no conversion.
 std::optional<Index> raw_offset(const hdf5::Dataset& dataset) {
   const Check check = Check::reading(dataset.info.name);
-  if (!dataset.samples.as_stored || check(H5Pget_layout(dataset.creation.get())) != H5D_CONTIGUOUS ||
+  if (!dataset.samples.as_stored ||
+      check(H5Pget_layout(dataset.creation.get())) != H5D_CONTIGUOUS ||
       H5Dget_storage_size(dataset.id.get()) == 0) {
     return std::nullopt;
   }

@@ -86,8 +86,9 @@ class HeaderParser {
   }
 
   [[noreturn]] void refuse_type(std::string_view description) const {
-    throw InputError(fmt::format("{} holds {}, which is not a type of sample. Save it as one of: {}.",
-                                 name_, description, sample_type_names()));
+    throw InputError(
+        fmt::format("{} holds {}, which is not a type of sample. Save it as one of: {}.", name_,
+                    description, sample_type_names()));
   }
 
   /// Such as `<c8`.
@@ -130,7 +131,8 @@ Range locate_header(const std::string& head, const File& file) {
   if (head.size() < magic.size() + 6) refuse_header(file.name(), "the file ends inside it");
   const auto byte = [&](std::size_t i) { return Index{static_cast<unsigned char>(head[i])}; };
   const Index version = byte(magic.size());
-  if (version < 1 || version > 3) refuse_header(file.name(), fmt::format("its version is {}", version));
+  if (version < 1 || version > 3)
+    refuse_header(file.name(), fmt::format("its version is {}", version));
   const Index begin = version == 1 ? 10 : 12;
   Index length = 0;
   for (Index i = begin - 1; i >= 8; --i) length = length * 256 + byte(i);
@@ -146,7 +148,9 @@ NpyHeader parse_npy_header(std::string_view text, const std::string& name) {
 }
 
 std::string npy_preamble(Shape shape, SampleType type) {
-  const auto scalar = [](SampleType of) { return fmt::format("'<{}{}'", numpy_kind(of), size_of(of)); };
+  const auto scalar = [](SampleType of) {
+    return fmt::format("'<{}{}'", numpy_kind(of), size_of(of));
+  };
   const std::string descr = numpy_kind(type) != '\0'
                                 ? scalar(type)
                                 : fmt::format("[('r', {0}), ('i', {0})]", scalar(part_of(type)));
@@ -167,8 +171,9 @@ std::unique_ptr<RasterReader> open_npy(const Candidate& candidate) {
   const Range text = locate_header(candidate.head, file);
   const NpyHeader header = parse_npy_header(file.head(text.end).substr(text.begin), path);
   if (header.shape.size() != 2) {
-    throw InputError(fmt::format("{} has shape ({}), but a raster has two dimensions. Save one plane.",
-                                 path, fmt::join(header.shape, ", ")));
+    throw InputError(
+        fmt::format("{} has shape ({}), but a raster has two dimensions. Save one plane.", path,
+                    fmt::join(header.shape, ", ")));
   }
   const RasterInfo info{path, {path}, "npy", {header.shape[0], header.shape[1]}, header.encoding};
   check_raw_size(info, file, text.end, "its header", "Is it truncated, or still being written?");

@@ -116,7 +116,8 @@ void write_attributes(const Check& check, hid_t object, const Attributes& attrib
   }
 }
 
-void write_number(const Check& check, hid_t object, const char* name, hid_t type, const void* value) {
+void write_number(const Check& check, hid_t object, const char* name, hid_t type,
+                  const void* value) {
   write(check, object, name, type, value, 1);
 }
 

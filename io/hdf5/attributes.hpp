@@ -9,7 +9,8 @@ namespace halocorr::hdf5 {
 void write_attributes(const Check& check, hid_t object, const Attributes& attributes);
 
 /// An attribute of one number, in the machine's own `type`.
-void write_number(const Check& check, hid_t object, const char* name, hid_t type, const void* value);
+void write_number(const Check& check, hid_t object, const char* name, hid_t type,
+                  const void* value);
 
 /// The attributes that hold text or plain numbers, by name.
 Attributes read_attributes(const Check& check, hid_t object);

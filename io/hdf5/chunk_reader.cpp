@@ -65,11 +65,13 @@ class ChunkReader final : public RasterReader {
   [[nodiscard]] Index chunk_bytes() const { return dataset_.chunk.count() * sample_bytes(); }
 
   Jobs plan_read(Box box, Bytes rows) override {
-    std::erase_if(cache_, [&](const auto& entry) { return entry.second->box.rows.end <= box.rows.begin; });
+    std::erase_if(cache_,
+                  [&](const auto& entry) { return entry.second->box.rows.end <= box.rows.begin; });
     const Shape step = dataset_.chunk;
     Jobs jobs;
     for (Index row = round_down(box.rows.begin, step.rows); row < box.rows.end; row += step.rows) {
-      for (Index col = round_down(box.cols.begin, step.cols); col < box.cols.end; col += step.cols) {
+      for (Index col = round_down(box.cols.begin, step.cols); col < box.cols.end;
+           col += step.cols) {
         jobs.emplace_back([this, box, rows, chunk = find({row, col})]() mutable {
           decode(*chunk);
           copy_out(*std::exchange(chunk, {}), box, rows);
@@ -94,14 +96,16 @@ class ChunkReader final : public RasterReader {
     auto chunk = std::make_shared<Chunk>();
     chunk->box = {{row, row + step.rows}, {col, col + step.cols}};
 
-    const Index chunks = ceil_div(info().shape.rows, step.rows) * ceil_div(info().shape.cols, step.cols);
+    const Index chunks =
+        ceil_div(info().shape.rows, step.rows) * ceil_div(info().shape.cols, step.cols);
     hsize_t size = 0;
     // Asking for the size fails for a chunk that was never written, which the slow way settles.
     const bool fetch = caching_ && chunks > most_chunks_to_locate &&
                        H5Dget_chunk_storage_size(id, start.data(), &size) >= 0 && size > 0;
     haddr_t address = 0;
     if (!fetch) {
-      check_(H5Dget_chunk_info_by_coord(id, start.data(), &chunk->skipped_filters, &address, &size));
+      check_(
+          H5Dget_chunk_info_by_coord(id, start.data(), &chunk->skipped_filters, &address, &size));
       if (address == HADDR_UNDEF) return chunk;
     }
     const auto file_size = static_cast<hsize_t>(file_size_);
@@ -111,7 +115,8 @@ class ChunkReader final : public RasterReader {
     count_read(chunk->stored_size);
     if (fetch) {
       chunk->stored.resize(size);
-      check_(H5Dread_chunk(id, H5P_DEFAULT, start.data(), &chunk->skipped_filters, chunk->stored.data()));
+      check_(H5Dread_chunk(id, H5P_DEFAULT, start.data(), &chunk->skipped_filters,
+                           chunk->stored.data()));
     }
     return chunk;
   }
@@ -148,8 +153,9 @@ class ChunkReader final : public RasterReader {
   }
 
   [[noreturn]] void refuse(const Chunk& chunk) const {
-    throw InputError(fmt::format("{} has a corrupt chunk at {},{}. Copy or download the file again.",
-                                 info().name, chunk.box.rows.begin, chunk.box.cols.begin));
+    throw InputError(
+        fmt::format("{} has a corrupt chunk at {},{}. Copy or download the file again.",
+                    info().name, chunk.box.rows.begin, chunk.box.cols.begin));
   }
 
   Check check_;

@@ -31,7 +31,8 @@ Check::Check(ExitStatus status, std::string prefix, const char* mend)
 }
 
 Check Check::reading(const std::string& name) {
-  return {ExitStatus::bad_input, "cannot read " + name, "Is the file whole, and closed by its writer?"};
+  return {ExitStatus::bad_input, "cannot read " + name,
+          "Is the file whole, and closed by its writer?"};
 }
 
 Check Check::writing(const std::string& name) {

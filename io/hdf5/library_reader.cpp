@@ -29,9 +29,12 @@ void check_filters_are_available(const Check& check, const Dataset& dataset) {
 class LibraryReader final : public RasterReader {
  public:
   explicit LibraryReader(Dataset dataset)
-      : RasterReader(dataset.info), check_(Check::reading(info().name)), dataset_(std::move(dataset)) {
+      : RasterReader(dataset.info),
+        check_(Check::reading(info().name)),
+        dataset_(std::move(dataset)) {
     check_filters_are_available(check_, dataset_);
-    if (dataset_.chunk.count() > 0) cached_chunks_ = 2 * ceil_div(info().shape.cols, dataset_.chunk.cols);
+    if (dataset_.chunk.count() > 0)
+      cached_chunks_ = 2 * ceil_div(info().shape.cols, dataset_.chunk.cols);
   }
 
   [[nodiscard]] Index working_bytes(Shape /*box_shape*/, int /*threads*/) const override {
@@ -48,7 +51,8 @@ class LibraryReader final : public RasterReader {
     const Id file = open_file(info().files.back());
     const std::string path = path_in_file(check_, dataset_.id.get());
     const Id access = check_.own(H5Pcreate(H5P_DATASET_ACCESS));
-    check_(H5Pset_chunk_cache(access.get(), 10 * cached_chunks_ + 1, cached_chunks_ * chunk_bytes(), 0));
+    check_(H5Pset_chunk_cache(access.get(), 10 * cached_chunks_ + 1, cached_chunks_ * chunk_bytes(),
+                              0));
     check_(H5Dclose(dataset_.id.release()));
     dataset_.id = check_.own(H5Dopen2(file.get(), path.c_str(), access.get()));
   }
@@ -65,8 +69,9 @@ class LibraryReader final : public RasterReader {
       const Range piece = box.rows.piece(i, step);
       const auto pair = [](Index a, Index b) { return std::array{hsize_t(a), hsize_t(b)}; };
       const auto count = pair(piece.size(), box.cols.size());
-      check_(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, pair(piece.begin, box.cols.begin).data(),
-                                 nullptr, count.data(), nullptr));
+      check_(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET,
+                                 pair(piece.begin, box.cols.begin).data(), nullptr, count.data(),
+                                 nullptr));
       const Id memory = check_.own(H5Screate_simple(2, count.data(), nullptr));
       // Where nothing was stored and there is no fill value, HDF5 leaves the buffer as it was.
       const Bytes target = rows.subspan(i * step * row_bytes, piece.size() * row_bytes);

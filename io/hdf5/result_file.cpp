@@ -62,15 +62,21 @@ Index agreed_size(Communicator& ranks, const std::string& path, const ResultLayo
   if (own != roots) {
     const std::size_t first = std::ranges::mismatch(own, roots).in1 - own.begin();
     const std::size_t start = own.substr(0, first).rfind('\n') + 1;
-    const auto line = [&](const std::string& text) { return text.substr(start, text.find('\n', start) - start); };
-    throw InputError(fmt::format(
-        "the ranks disagree: one has '{}' where the first has '{}'. Give them the same options and files.",
-        line(own), line(roots)));
+    const auto line = [&](const std::string& text) {
+      return text.substr(start, text.find('\n', start) - start);
+    };
+    throw InputError(
+        fmt::format("the ranks disagree: one has '{}' where the first has '{}'. Give them the same "
+                    "options and files.",
+                    line(own), line(roots)));
   }
   Index size = 4 * (alignment + std::ssize(own));
-  const auto add = [&](Index bytes) { size += bytes + alignment * (bytes < smallest_aligned ? 1 : 2); };
+  const auto add = [&](Index bytes) {
+    size += bytes + alignment * (bytes < smallest_aligned ? 1 : 2);
+  };
   for (const Axis& axis : layout.axes) add(axis.length * Index{sizeof(double)});
-  for (const Layer& layer : layout.layers) add(samples_in(sides_of(layer, layout)) * size_of(layer.type));
+  for (const Layer& layer : layout.layers)
+    add(samples_in(sides_of(layer, layout)) * size_of(layer.type));
   return size;
 }
 
@@ -137,9 +143,10 @@ class Skeleton {
   }
 
   hid_t create(const std::string& name, hid_t type, const std::vector<hsize_t>& sides) {
-    const Id space = check_.own(H5Screate_simple(static_cast<int>(sides.size()), sides.data(), nullptr));
-    return datasets_.emplace_back(check_(
-        H5Dcreate2(file_, name.c_str(), type, space.get(), H5P_DEFAULT, creation_.get(), H5P_DEFAULT)));
+    const Id space =
+        check_.own(H5Screate_simple(static_cast<int>(sides.size()), sides.data(), nullptr));
+    return datasets_.emplace_back(check_(H5Dcreate2(file_, name.c_str(), type, space.get(),
+                                                    H5P_DEFAULT, creation_.get(), H5P_DEFAULT)));
   }
 
   [[nodiscard]] Index offset_of(hid_t dataset) const {
@@ -162,7 +169,8 @@ void check_readable(const std::string& partial, const std::string& name) {
     list_hdf5_contents(partial);
   } catch (const Error&) {
     throw RunError(fmt::format(
-        "cannot write {}: its header does not read back. Check the file system and its free space.", name));
+        "cannot write {}: its header does not read back. Check the file system and its free space.",
+        name));
   }
 }
 
@@ -189,7 +197,8 @@ ResultFile::ResultFile(Communicator& ranks, const std::string& path, bool overwr
   skeleton.add_attributes({{"format_version", result_format_version}});
   skeleton.add_attributes(layout.attributes);
   std::vector<Index> axis_offsets(layout.axes.size());
-  for (std::size_t i = 0; i < layout.axes.size(); ++i) axis_offsets[i] = skeleton.add_axis(layout.axes[i]);
+  for (std::size_t i = 0; i < layout.axes.size(); ++i)
+    axis_offsets[i] = skeleton.add_axis(layout.axes[i]);
   for (const Layer& layer : layout.layers) {
     const std::vector<hsize_t> sides = sides_of(layer, layout);
     const auto cols = static_cast<Index>(sides.back());
@@ -203,7 +212,8 @@ ResultFile::ResultFile(Communicator& ranks, const std::string& path, bool overwr
   if (ranks.is_root()) {
     check_readable(staged_.partial(), path);
     file.reserve(file.size());
-    for (std::size_t i = 0; i < layout.axes.size(); ++i) write_coordinates(file, axis_offsets[i], layout.axes[i]);
+    for (std::size_t i = 0; i < layout.axes.size(); ++i)
+      write_coordinates(file, axis_offsets[i], layout.axes[i]);
   }
   ranks.agree();
 }

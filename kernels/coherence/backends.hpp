@@ -27,7 +27,8 @@ struct Problem {
 };
 
 /// Stores those of a cell's own layers that are wanted. `row` counts from the first row of `out`.
-HALOCORR_SHARED void store_means(const CoherenceLayers& out, Index row, Index col, CellMeans means) {
+HALOCORR_SHARED void store_means(const CoherenceLayers& out, Index row, Index col,
+                                 CellMeans means) {
   if (out.interferogram) out.interferogram(row, col) = means.interferogram;
   if (out.amplitude_reference) out.amplitude_reference(row, col) = means.amplitude_reference;
   if (out.amplitude_secondary) out.amplitude_secondary(row, col) = means.amplitude_secondary;

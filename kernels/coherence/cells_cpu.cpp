@@ -35,7 +35,8 @@ void decode_complex(const RasterView& image, Index row, Range cols, float* re, f
   });
   if (marks_complex_samples(image.encoding.no_data)) {
     const Complex marker = complex_marker(image.encoding.no_data);
-    for_each_lane(present.size(), [=](Index i) { re[i] = unless_marked({re[i], im[i]}, marker).re; });
+    for_each_lane(present.size(),
+                  [=](Index i) { re[i] = unless_marked({re[i], im[i]}, marker).re; });
   }
 }
 
@@ -131,7 +132,8 @@ void CellSummer::sum_samples(Index row, Range cols, CountedRow& out, Index at) {
       sums.set_or_zero(i, valid[i] != 0, without_phase(sample_sums(i), reals[i]));
     });
   } else {
-    for_each_lane(cols.size(), [=](Index i) { sums.set_or_zero(i, valid[i] != 0, sample_sums(i)); });
+    for_each_lane(cols.size(),
+                  [=](Index i) { sums.set_or_zero(i, valid[i] != 0, sample_sums(i)); });
   }
 }
 

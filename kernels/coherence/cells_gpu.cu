@@ -13,7 +13,7 @@ struct CellLaunch {
   Problem problem;
   Range rows;
   Sums* cells;
-  int block_cols;  ///< Cells across one block.
+  int block_cols;   ///< Cells across one block.
   unsigned strips;  ///< Blocks across the tile.
 };
 

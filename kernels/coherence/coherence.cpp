@@ -110,9 +110,9 @@ void estimate_coherence(const Stream& stream, const SlcTile& tile,
       .cells = {Range{0, cells.rows}.shifted(tile.first_row), {0, cells.cols}},
       .min_samples = fewest_samples(parameters.min_valid, parameters.looks.count())};
   check_arguments(problem);
-  require(!out.coherence || std::ssize(scratch) >= coherence_scratch_bytes(
-                                                       stream.device(), parameters,
-                                                       tile.reference.shape),
+  require(!out.coherence ||
+              std::ssize(scratch) >=
+                  coherence_scratch_bytes(stream.device(), parameters, tile.reference.shape),
           "the scratch memory is too small");
 
   if (stream.device() == Device::gpu) {

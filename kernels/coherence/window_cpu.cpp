@@ -67,7 +67,8 @@ class RowWindow {
   SumsRow<float>& sum(SumsRow<float>& row) {
     SumsRow<float>* sums = &row;
     Index covered = 1;
-    for (auto digit = std::bit_floor(static_cast<std::uint64_t>(width_)) / 2; digit > 0; digit /= 2) {
+    for (auto digit = std::bit_floor(static_cast<std::uint64_t>(width_)) / 2; digit > 0;
+         digit /= 2) {
       SumsRow<float>* const next = sums == spare_.data() ? &spare_[1] : spare_.data();
       const float* const half = sums->values();
       const float* const single = row.values();
@@ -78,7 +79,8 @@ class RowWindow {
         });
         covered = 2 * covered + 1;
       } else {
-        for_each_lane(row.value_count() - covered, [=](Index i) { out[i] = half[i] + half[i + covered]; });
+        for_each_lane(row.value_count() - covered,
+                      [=](Index i) { out[i] = half[i] + half[i + covered]; });
         covered *= 2;
       }
       sums = next;
@@ -98,7 +100,8 @@ void store_cell_layers(const CoherenceLayers& out, Index row, Range cols, Counte
   const auto store = [&](const auto& layer, auto member) {
     if (!layer) return;
     auto* const pixels = &layer(row - out.rows.begin, cols.begin);
-    for_each_lane(cols.size(), [=](Index i) { pixels[i] = member(means_of(sums.get(i), counts[i])); });
+    for_each_lane(cols.size(),
+                  [=](Index i) { pixels[i] = member(means_of(sums.get(i), counts[i])); });
   };
   store(out.interferogram, [](CellMeans means) { return means.interferogram; });
   store(out.amplitude_reference, [](CellMeans means) { return means.amplitude_reference; });

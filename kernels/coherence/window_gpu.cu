@@ -121,8 +121,9 @@ __global__ void __launch_bounds__(max_block_threads, 1)
 
   const Halo down = window_halo(launch.height);
   const Halo across = window_halo(launch.width);
-  const Range band = Range{round_down(launch.out_rows.begin, chunk_rows), launch.out_rows.end}.piece(
-      blockIdx.x / launch.strips, launch.band_rows);
+  const Range band =
+      Range{round_down(launch.out_rows.begin, chunk_rows), launch.out_rows.end}.piece(
+          blockIdx.x / launch.strips, launch.band_rows);
   const Range strip = launch.cells.cols.piece(blockIdx.x % launch.strips, launch.strip_cols);
   const int strip_col = static_cast<int>(threadIdx.x) - static_cast<int>(across.before);
   const Index col = strip.begin + strip_col;
@@ -180,7 +181,8 @@ __global__ void __launch_bounds__(max_block_threads, 1)
                            rows_to_store.in_chunk(row)};
     place.for_live_rows(launch.out.data, [&](int t, float* pixel) {
       const float value = results[strip_col * column_pitch + t];
-      __stcs(pixel, has_row(own_cells, t) ? value : not_a_number);
+      __builtin_assume(__isGlobal(pixel));
+      *pixel = has_row(own_cells, t) ? value : not_a_number;
     });
   }
 }
@@ -191,8 +193,8 @@ struct BlockPlan {
 
   [[nodiscard]] int shared_bytes(int height) const {
     const std::size_t kept = history == History::read_again ? 0 : RowHistory::pitch(height);
-    return threads * static_cast<int>(column_pitch * (sizeof(Sums) + sizeof(float)) +
-                                      kept * sizeof(Sums));
+    return threads *
+           static_cast<int>(column_pitch * (sizeof(Sums) + sizeof(float)) + kept * sizeof(Sums));
   }
 };
 
@@ -201,15 +203,18 @@ BlockPlan plan_blocks(int height, int width) {
   const int limit = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   const int threads = width <= 65 ? 256 : max_block_threads;
   if (height > longest_short_window) {
+    // Loads in flight need some of the memory as cache, and each block has 1 KiB of overhead.
+    const auto fits = [&](BlockPlan plan, int blocks) {
+      return blocks * (plan.shared_bytes(height) + 1024) <= limit - 31 * 1024;
+    };
     // Two blocks to a multiprocessor cover each other's barriers, even if they must be narrower.
-    const int two_blocks = limit / 2 - 1024;
     const BlockPlan wide{History::ring, threads};
     const BlockPlan narrow{History::ring, 192};
-    if (wide.shared_bytes(height) <= two_blocks) return wide;
-    if (narrow.shared_bytes(height) <= two_blocks && width <= 33) return narrow;
-    if (wide.shared_bytes(height) <= limit) return wide;
+    if (!fits(wide, 2) && fits(narrow, 2) && width <= 33) return narrow;
+    if (fits(wide, 1)) return wide;
   }
-  BlockPlan plan{height > longest_short_window ? History::read_again : History::short_window, threads};
+  BlockPlan plan{height > longest_short_window ? History::read_again : History::short_window,
+                 threads};
   while (plan.shared_bytes(height) > limit) plan.threads -= 32;
   if (plan.threads < width - 1 + chunk_rows) {
     throw RunError("this GPU has too little shared memory for the window. Use --device cpu.");
@@ -240,7 +245,8 @@ void launch_window(const Stream& stream, const Problem& problem, const Source& s
   const BlockPlan plan = plan_blocks(height, width);
   auto* kernel = slide_window<Column, History::short_window, Source>;
   if (plan.history == History::ring) kernel = slide_window<Column, History::ring, Source>;
-  if (plan.history == History::read_again) kernel = slide_window<Column, History::read_again, Source>;
+  if (plan.history == History::read_again)
+    kernel = slide_window<Column, History::read_again, Source>;
   allow_all_shared_memory(kernel);
 
   const Range out_rows = problem.out.rows;
@@ -250,10 +256,10 @@ void launch_window(const Stream& stream, const Problem& problem, const Source& s
   const int shared_bytes = plan.shared_bytes(height);
   const Index band_rows =
       plan_band_rows(rows, height, strips, resident_blocks(kernel, plan.threads, shared_bytes));
-  launch_kernel(stream, kernel, {strips * ceil_div(rows, band_rows), plan.threads, shared_bytes},
-                WindowLaunch<Source>{source, problem.cells, out_rows, problem.out.coherence, height,
-                                     width, static_cast<int>(strip_cols),
-                                     static_cast<unsigned>(strips), band_rows});
+  launch_kernel(
+      stream, kernel, {strips * ceil_div(rows, band_rows), plan.threads, shared_bytes},
+      WindowLaunch<Source>{source, problem.cells, out_rows, problem.out.coherence, height, width,
+                           static_cast<int>(strip_cols), static_cast<unsigned>(strips), band_rows});
 }
 
 }  // namespace

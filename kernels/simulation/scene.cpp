@@ -121,7 +121,8 @@ void simulate_row(const SceneModel& model, Index row, const SceneRows& out) {
 
 void check_range(const char* option, double value, double least, double most) {
   if (value >= least && value <= most) return;
-  throw InputError(fmt::format("{} {} is out of range. Give {} to {}.", option, value, least, most));
+  throw InputError(
+      fmt::format("{} {} is out of range. Give {} to {}.", option, value, least, most));
 }
 
 }  // namespace

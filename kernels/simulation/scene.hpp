@@ -14,11 +14,11 @@ struct SceneModel {
   Shape shape{2048, 2048};
   std::uint64_t seed = 0;
   SampleType type = SampleType::complex64;  ///< Or cint16.
-  std::optional<double> coherence;  ///< The same everywhere; if absent, fields and a river.
-  double fringes = 6;               ///< Turns of phase across the scene.
-  Index targets = 12;               ///< Bright points, each in a lane of rows of its own.
-  double target_db = 40;            ///< Their power above the clutter's.
-  double border = 0.04;             ///< The slanted zero fill's width, as a fraction of the scene's.
+  std::optional<double> coherence;          ///< The same everywhere; if absent, fields and a river.
+  double fringes = 6;                       ///< Turns of phase across the scene.
+  Index targets = 12;                       ///< Bright points, each in a lane of rows of its own.
+  double target_db = 40;                    ///< Their power above the clutter's.
+  double border = 0.04;  ///< The slanted zero fill's width, as a fraction of the scene's.
 };
 
 /// Rows of the scene. The images are little-endian, of the model's type.

@@ -1,8 +1,5 @@
 #include "src/cli/arguments.hpp"
 
-#include <charconv>
-#include <cmath>
-
 #include "runtime/text.hpp"
 
 namespace halocorr::cli {
@@ -23,13 +20,8 @@ std::optional<Index> Arguments::count(const std::string& name) const {
 std::optional<double> Arguments::number(const std::string& name) const {
   const auto given = text(name);
   if (!given) return std::nullopt;
-  const std::string_view digits = trim(*given);
-  const char* const end = digits.data() + digits.size();
-  double value = 0;
-  const auto parsed = std::from_chars(digits.data(), end, value);
-  if (parsed.ec != std::errc{} || parsed.ptr != end || !std::isfinite(value)) {
-    refuse_value("--" + name, *given, "a number, such as 0.5");
-  }
+  const auto value = parse_number(*given);
+  if (!value) refuse_value("--" + name, *given, "a number, such as 0.5");
   return value;
 }
 

@@ -5,7 +5,8 @@
 namespace halocorr::cli {
 namespace {
 
-constexpr const char* examples = R"(A raster is a .npy file, an HDF5 FILE or FILE:/dataset, or a headerless file.
+constexpr const char* examples =
+    R"(A raster is a .npy file, an HDF5 FILE or FILE:/dataset, or a headerless file.
 
 Examples:
   halocorr coherence ref.npy sec.npy -o coherence.h5 --quicklook coherence.png
@@ -47,11 +48,13 @@ void run(const Session& session) {
                            .parameters = read_parameters(arguments),
                            .layers = read_layers(arguments),
                            .quicklook = arguments.text("quicklook").value_or("")};
-  const HeaderlessLayout like_reference{.big_endian = layouts[0].big_endian, .offset = layouts[0].offset};
+  const HeaderlessLayout like_reference{.big_endian = layouts[0].big_endian,
+                                        .offset = layouts[0].offset};
   if (const auto mask = arguments.text("mask")) request.mask = {*mask, like_reference};
   if (const auto phase = arguments.text("flatten")) request.flatten = {*phase, like_reference};
   if (const auto region = arguments.text("region")) request.region = parse_box("--region", *region);
-  summarise(session, run_coherence(session.ranks, request, read_run_options(session), session.console));
+  summarise(session,
+            run_coherence(session.ranks, request, read_run_options(session), session.console));
 }
 
 }  // namespace

@@ -32,11 +32,14 @@ std::string overview(const std::vector<Command>& commands) {
       "InSAR coherence of full SAR scenes on GPU clusters.\n"
       "Usage: halocorr COMMAND [OPTIONS]\n"
       "       halocorr --help | --version\n\nCommands:\n";
-  for (const Command& command : commands) text += fmt::format("  {:<17} {}\n", command.name, command.summary);
+  for (const Command& command : commands)
+    text += fmt::format("  {:<17} {}\n", command.name, command.summary);
   return text + overview_examples + "\n";
 }
 
-bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h" || word == "help"; }
+bool asks_for_help(const std::string& word) {
+  return word == "--help" || word == "-h" || word == "help";
+}
 
 /// Takes a command's name off the front of `words`. Returns null where the help is wanted instead.
 const Command* take_command(const std::vector<Command>& commands, std::vector<std::string>& words) {
@@ -51,8 +54,9 @@ const Command* take_command(const std::vector<Command>& commands, std::vector<st
   }
   if (std::ranges::any_of(words, asks_for_help)) return nullptr;
   throw InputError(fmt::format("{}. Start with one of: {}. See halocorr --help.",
-                               words.empty() ? "no command was given"
-                                             : fmt::format("'{}' is not a command", printable(words[0])),
+                               words.empty()
+                                   ? "no command was given"
+                                   : fmt::format("'{}' is not a command", printable(words[0])),
                                names));
 }
 
@@ -62,7 +66,9 @@ std::string spelling(const Option& option) {
 
 void declare(CLI::App& app, const Command& command, Arguments& arguments) {
   const auto add_value = [&](const Option& option, const std::string& name) {
-    const auto store = [&arguments, &option](const std::string& value) { arguments.set(option.name, value); };
+    const auto store = [&arguments, &option](const std::string& value) {
+      arguments.set(option.name, value);
+    };
     return app.add_option_function<std::string>(name, store, option.help)->type_name(option.value);
   };
   for (const Option& operand : command.operands) add_value(operand, operand.value)->type_name("");
@@ -85,7 +91,8 @@ void declare(CLI::App& app, const Command& command, Arguments& arguments) {
 void check_complete(const Command& command, const Arguments& arguments) {
   const auto require = [&](const Option& option, const std::string& shown) {
     if (!option.required || arguments.has(option.name)) return;
-    throw InputError(fmt::format("{} needs {}. See halocorr {} --help.", command.name, shown, command.name));
+    throw InputError(
+        fmt::format("{} needs {}. See halocorr {} --help.", command.name, shown, command.name));
   };
   for (const Option& operand : command.operands) require(operand, operand.value);
   for (const Option& option : command.options) {
@@ -95,7 +102,8 @@ void check_complete(const Command& command, const Arguments& arguments) {
 
 }  // namespace
 
-Invocation parse_command_line(const std::vector<Command>& commands, std::vector<std::string> words) {
+Invocation parse_command_line(const std::vector<Command>& commands,
+                              std::vector<std::string> words) {
   if (!words.empty() && words[0] == "--version") return {.text = version_text()};
   const Command* const command = take_command(commands, words);
   if (command == nullptr) return {.text = overview(commands)};
@@ -125,7 +133,8 @@ Invocation parse_command_line(const std::vector<Command>& commands, std::vector<
 
 std::string quote_command_line(const std::vector<std::string>& words) {
   const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("%+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("%+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
   };
   std::string line = "halocorr";
   for (const std::string& word : words) {

@@ -14,7 +14,8 @@ RunOptions read_run_options(const Session& session);
 Options with_headerless_options(Options own);
 
 /// A layout for each of so many inputs.
-std::vector<HeaderlessLayout> read_headerless_layouts(const Arguments& arguments, std::size_t inputs);
+std::vector<HeaderlessLayout> read_headerless_layouts(const Arguments& arguments,
+                                                      std::size_t inputs);
 
 SampleType parse_sample_type(const std::string& name);
 

@@ -23,7 +23,8 @@ std::string option_name(std::string_view key) {
 
 class ConfigReader {
  public:
-  ConfigReader(const std::string& path, const Command& command, const std::vector<Command>& commands)
+  ConfigReader(const std::string& path, const Command& command,
+               const std::vector<Command>& commands)
       : path_(path), command_(command), commands_(commands) {}
 
   /// `heading` is the table's name with spaces for dots, as a command's is.
@@ -40,12 +41,16 @@ class ConfigReader {
     for (const auto& [key, node] : table) {
       if (!node.is_table()) continue;
       const std::string name = (heading.empty() ? "" : heading + " ") + option_name(key.str());
-      const auto within = [&](const Command& command) { return (command.name + " ").starts_with(name + " "); };
+      const auto within = [&](const Command& command) {
+        return (command.name + " ").starts_with(name + " ");
+      };
       if (within(command_)) {
         read(*node.as_table(), name);
       } else if (std::ranges::none_of(commands_, within)) {
-        refuse(node, fmt::format("[{}] is not a command. Put options at the top, or under a command's name.",
-                                 printable(key.str())));
+        refuse(
+            node,
+            fmt::format("[{}] is not a command. Put options at the top, or under a command's name.",
+                        printable(key.str())));
       }
     }
   }
@@ -62,8 +67,8 @@ class ConfigReader {
       const auto option = std::ranges::find(*options, name, &Option::name);
       if (option != options->end() && name != "config") return *option;
     }
-    refuse(node, fmt::format("'{}' is not an option of {}. See halocorr {} --help.", printable(name),
-                             command_.name, command_.name));
+    refuse(node, fmt::format("'{}' is not an option of {}. See halocorr {} --help.",
+                             printable(name), command_.name, command_.name));
   }
 
   [[nodiscard]] std::string scalar_of(const Option& option, const toml::node& node) const {
@@ -106,8 +111,9 @@ toml::table parse_toml(const std::string& path) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}, line {}: {}. Write options as TOML, such as window = \"5x5\".",
-                                 path, error.source().begin.line, printable(error.description())));
+    throw InputError(
+        fmt::format("{}, line {}: {}. Write options as TOML, such as window = \"5x5\".", path,
+                    error.source().begin.line, printable(error.description())));
   }
 }
 

@@ -46,7 +46,8 @@ void Console::warn(const std::string& message) {
 
 void Console::progress(Index done, Index total) {
   if (!since_start_) since_shown_ = since_start_.emplace();
-  if (!chatty_ || done == 0 || since_shown_.seconds() < (terminal_ ? bar_interval : log_interval)) return;
+  if (!chatty_ || done == 0 || since_shown_.seconds() < (terminal_ ? bar_interval : log_interval))
+    return;
   since_shown_.lap();
   const std::string state = describe_progress(done, total, since_start_->seconds());
   if (!terminal_) {

@@ -11,7 +11,8 @@ constexpr const char* examples = R"(Examples:
 
 void run(const Session& session) {
   const Arguments& arguments = session.arguments;
-  const RasterSource source{arguments.text("file").value_or(""), read_headerless_layouts(arguments, 1)[0]};
+  const RasterSource source{arguments.text("file").value_or(""),
+                            read_headerless_layouts(arguments, 1)[0]};
   if (session.ranks.is_root()) session.console.print(describe_file(source, arguments.flag("json")));
 }
 

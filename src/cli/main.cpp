@@ -21,7 +21,8 @@ void dispatch(Communicator& ranks, const std::vector<std::string>& words, Stopwa
   if (invocation.command == nullptr) {
     console.print(invocation.text);
   } else {
-    invocation.command->run({ranks, console, invocation.arguments, quote_command_line(words), clock});
+    invocation.command->run(
+        {ranks, console, invocation.arguments, quote_command_line(words), clock});
   }
 }
 
@@ -63,4 +64,6 @@ ExitStatus run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace halocorr::cli
 
-int main(int argc, char** argv) { return static_cast<int>(halocorr::cli::run({argv + 1, argv + argc})); }
+int main(int argc, char** argv) {
+  return static_cast<int>(halocorr::cli::run({argv + 1, argv + argc}));
+}

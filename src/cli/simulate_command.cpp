@@ -4,7 +4,8 @@
 namespace halocorr::cli {
 namespace {
 
-constexpr const char* examples = R"(Writes reference, secondary, true_coherence and true_phase: as .npy files in a folder, or as
+constexpr const char* examples =
+    R"(Writes reference, secondary, true_coherence and true_phase: as .npy files in a folder, or as
 datasets if PATH ends in .h5, .hdf5 or .nc.
 
 Examples:
@@ -24,7 +25,8 @@ void run(const Session& session) {
   model.targets = arguments.count("targets").value_or(model.targets);
   model.target_db = arguments.number("target-db").value_or(model.target_db);
   model.border = arguments.number("border").value_or(model.border);
-  summarise(session, run_simulate_scene(session.ranks, request, read_run_options(session), session.console));
+  summarise(session,
+            run_simulate_scene(session.ranks, request, read_run_options(session), session.console));
 }
 
 }  // namespace
@@ -42,7 +44,8 @@ Command simulate_scene_command() {
       {"no-truth", "", "Write the two images alone"}};
   return {.name = "simulate scene",
           .summary = "Make a pair of SLC images with known coherence and phase",
-          .options = with_run_options({"output", "PATH", "A folder, or an HDF5 file (required)", true}, own),
+          .options = with_run_options(
+              {"output", "PATH", "A folder, or an HDF5 file (required)", true}, own),
           .examples = examples,
           .run = run};
 }

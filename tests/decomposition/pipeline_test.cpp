@@ -33,7 +33,9 @@ class Shift final : public TileWork {
     }};
   }
 
-  [[nodiscard]] Range arrived(const Tile& tile) const override { return tile.units.within({0, input_end}); }
+  [[nodiscard]] Range arrived(const Tile& tile) const override {
+    return tile.units.within({0, input_end});
+  }
 
   void compute(const Stream& stream, const Tile& tile) const override {
     fail_in(Stage::compute);
@@ -109,7 +111,8 @@ TEST_P(PipelineTest, InputOfUnknownLengthEndsWhereItEnds) {
 
 TEST_P(PipelineTest, FailureInAnyStageOfOneRankStopsAllLongBeforeTheirWorkEnds) {
   Communicator ranks;
-  for (const Stage stage : {Stage::plan, Stage::read, Stage::compute, Stage::write, Stage::retire}) {
+  for (const Stage stage :
+       {Stage::plan, Stage::read, Stage::compute, Stage::write, Stage::retire}) {
     Shift work;
     if (ranks.rank() == ranks.size() / 2) work.failing = stage;
     EXPECT_TRUE(fails([&] { run(ranks, work, Schedule::all(Index{1} << 50), 8000); },

@@ -43,7 +43,8 @@ TEST(TilePlan, NeverExceedsTheCap) {
     const TilePlan chosen = plan(work, cap);
     const Index rows = chosen.tile_units;
     ASSERT_GE(rows, 1);
-    ASSERT_LE(chosen.slots * (5 * rows + 4 * work.halo) * work.row_bytes / 4 + chosen.threads * kib, cap);
+    ASSERT_LE(chosen.slots * (5 * rows + 4 * work.halo) * work.row_bytes / 4 + chosen.threads * kib,
+              cap);
   }
 }
 

@@ -20,7 +20,9 @@ TEST(NpyHeader, RefusesTypesThatAreNotSamples) {
   for (const std::string descr : {"'|O'", "'<U8'", "'<f16'", "''", "[('x', '<f4'), ('y', '<f4')]",
                                   "[('r', '<i2'), ('i', '>i2')]", "[('r', '<f4', (2,))]", "[]"}) {
     const std::string text = "{'descr': " + descr + ", 'fortran_order': False, 'shape': (1, 1)}";
-    EXPECT_TRUE(fails([&] { parse_npy_header(text, "a.npy"); }, ExitStatus::bad_input, "a.npy holds")) << descr;
+    EXPECT_TRUE(
+        fails([&] { parse_npy_header(text, "a.npy"); }, ExitStatus::bad_input, "a.npy holds"))
+        << descr;
   }
 }
 
@@ -36,12 +38,14 @@ TEST(NpyHeader, OursReadsBackForEveryTypeAndAlignsTheSamples) {
 }
 
 TEST(NpyHeader, DamagedTextIsReadOrRefusedByName) {
-  const std::string sound = "{'descr': [('r', '<i2'), ('i', '<i2')], 'fortran_order': False, 'shape': (5, 7), }";
+  const std::string sound =
+      "{'descr': [('r', '<i2'), ('i', '<i2')], 'fortran_order': False, 'shape': (5, 7), }";
   std::mt19937 random(1);
   int refused = 0;
   for (int trial = 0; trial < 20000; ++trial) {
     std::string text = sound;
-    text.replace(random() % text.size(), random() % 4, sound.substr(random() % sound.size(), random() % 4));
+    text.replace(random() % text.size(), random() % 4,
+                 sound.substr(random() % sound.size(), random() % 4));
     text.resize(trial % 3 == 0 ? random() % text.size() : text.size());
     try {
       EXPECT_EQ(size_of(parse_npy_header(text, "a.npy").encoding.type) % 2, 0) << text;

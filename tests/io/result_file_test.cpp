@@ -19,7 +19,8 @@ constexpr Index cols = 50000;
 class ResultFileTest : public testing::Test {
  protected:
   void SetUp() override {
-    folder = ranks.broadcast(fs::temp_directory_path() / ("halocorr-test-" + std::to_string(getpid())));
+    folder =
+        ranks.broadcast(fs::temp_directory_path() / ("halocorr-test-" + std::to_string(getpid())));
     if (ranks.is_root()) fs::create_directory(folder);
     ranks.agree();
     path = folder / "result.h5";
@@ -48,7 +49,9 @@ class ResultFileTest : public testing::Test {
   void expect_whole() const {
     std::vector<Index> values(ranks.size() * cols);
     const auto reader = open_raster({path + ":/index"}, SampleKind::real);
-    for (const Job& job : reader->read(whole({ranks.size(), cols}), std::as_writable_bytes(std::span(values)))) job();
+    for (const Job& job :
+         reader->read(whole({ranks.size(), cols}), std::as_writable_bytes(std::span(values))))
+      job();
     std::vector<Index> expected(values.size());
     std::iota(expected.begin(), expected.end(), 0);
     EXPECT_EQ(values, expected);
@@ -78,7 +81,8 @@ TEST_F(ResultFileTest, FailedWriteOnOneRankFailsAllAndLeavesTheEarlierResult) {
     const rlimit small{cols * 8, usual.rlim_max};
     EXPECT_EQ(setrlimit(RLIMIT_FSIZE, ranks.rank() == ranks.size() - 1 ? &small : &usual), 0);
   };
-  const auto outcome = fails([&] { write(true, limit_last_rank); }, ExitStatus::failure, "File too large");
+  const auto outcome =
+      fails([&] { write(true, limit_last_rank); }, ExitStatus::failure, "File too large");
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &usual), 0);
   EXPECT_TRUE(outcome);
   EXPECT_EQ(files_in_folder(), 1);
@@ -98,7 +102,8 @@ TEST_F(ResultFileTest, FileThatAppearsMeanwhileIsKeptAndSoIsTheResult) {
 TEST_F(ResultFileTest, SecondRunOnTheSameOutputIsRefusedAndHarmsNothing) {
   write(false, [&] {
     Communicator other(MPI_COMM_SELF);
-    EXPECT_TRUE(fails([&] { StagedFile(other, path, true, 1); }, ExitStatus::bad_input, "another run"));
+    EXPECT_TRUE(
+        fails([&] { StagedFile(other, path, true, 1); }, ExitStatus::bad_input, "another run"));
   });
   expect_whole();
 }

@@ -117,8 +117,9 @@ Layers run_kernel(const Stream& stream, const Scene& scene, const CoherenceParam
                        arguments.input(scene.secondary, samples, presentation.secondary),
                        arguments.input(scene.mask, samples, presentation.mask),
                        arguments.input(scene.phase, samples, presentation.phase), held.begin};
-    const CoherenceLayers out{rows, arguments.output<float>(shape), arguments.output<Complex>(shape),
-                              arguments.output<float>(shape), arguments.output<float>(shape)};
+    const CoherenceLayers out{rows, arguments.output<float>(shape),
+                              arguments.output<Complex>(shape), arguments.output<float>(shape),
+                              arguments.output<float>(shape)};
     estimate_coherence(stream, tile, parameters, out,
                        arguments.poisoned(coherence_scratch_bytes(stream.device(), parameters,
                                                                   tile.reference.shape)));
@@ -132,7 +133,9 @@ Layers run_kernel(const Stream& stream, const Scene& scene, const CoherenceParam
 
 Scene random_scene(std::mt19937& random, Shape shape) {
   std::normal_distribution<double> normal(0, 200);
-  const auto whole_number = [](double value) { return std::clamp(std::round(value), -2047.0, 2047.0) + 0.0; };
+  const auto whole_number = [](double value) {
+    return std::clamp(std::round(value), -2047.0, 2047.0) + 0.0;
+  };
   Scene scene{Grid<Number>(shape), Grid<Number>(shape)};
   for (Index i = 0; i < shape.count(); ++i) {
     const Number a{normal(random), normal(random)};

@@ -59,15 +59,16 @@ class RandomProblem {
     const Index count = image.shape.count();
     for (Index i = 0; i < count / 60; ++i) {
       const Index start = between(0, count - 1);
-      std::fill_n(image.values.begin() + start, std::min(pick({1, 1, 2, 9}) + Index{0}, count - start), 0);
+      std::fill_n(image.values.begin() + start,
+                  std::min(pick({1, 1, 2, 9}) + Index{0}, count - start), 0);
       if (type != SampleType::cint16) image.values[between(0, count - 1)] = {1, std::nan("")};
     }
   }
 
   void add_mask() {
-    presentation.mask = {pick({SampleType::uint8, SampleType::int16, SampleType::int64,
-                               SampleType::float32}),
-                         chance(2)};
+    presentation.mask = {
+        pick({SampleType::uint8, SampleType::int16, SampleType::int64, SampleType::float32}),
+        chance(2)};
     scene.mask = Grid<double>(scene.reference.shape);
     for (double& value : scene.mask.values) value = pick({0, 1, 10, 80, 255});
   }

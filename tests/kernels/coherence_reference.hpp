@@ -37,7 +37,8 @@ struct Layers {
   Grid<double> amplitude_secondary;
 };
 
-/// The definition in docs/coherence.md, step by step in float64. It shares no code with the kernels.
+/// The definition in docs/coherence.md, step by step in float64. It shares no code with the
+/// kernels.
 Layers reference_coherence(const Scene& scene, const CoherenceParameters& parameters);
 
 }  // namespace halocorr::test

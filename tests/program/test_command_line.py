@@ -5,6 +5,7 @@ import pty
 import re
 import shlex
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
@@ -39,6 +40,12 @@ def test_examples_in_the_help_run():
     assert len(lines) == 3
     for line in lines:
         halocorr(*shlex.split(line))
+
+
+def test_many_lone_runs_at_once_do_not_disturb_one_another():
+    with ThreadPoolExecutor(16) as pool:
+        runs = pool.map(lambda _: execute(command("--version")), range(150))
+        assert [run.stderr for run in runs if run.returncode != 0] == []
 
 
 def test_incomplete_command_lines():

@@ -185,7 +185,10 @@ def test_several_datasets_are_listed(pair):
         (lambda _: ["a.npy:/slc"], "not an HDF5 file"),
         (lambda image: headerless("<f4", "", "")(image)[:1], "--shape and --dtype"),
         (headerless("<f4", "cint16", "little"), "holds 40504 bytes"),
-        (lambda image: [*headerless("<i2", "cint16", "big")(image), "--shape", f"{2**40}x9"], "limits"),
+        (
+            lambda image: [*headerless("<i2", "cint16", "big")(image), "--shape", f"{2**40}x9"],
+            "limits",
+        ),
     ],
 )
 def test_unusable_input_is_refused_with_its_cause(pair, store, phrase):

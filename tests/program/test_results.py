@@ -68,7 +68,9 @@ def test_result_of_format_version_1_opens_whole():
     again = coherence(*[f"{FORMAT_1}:/interferogram"] * 2, "--layers", "amplitude")
     np.testing.assert_allclose(again["amplitude_reference"], abs(stored["interferogram"]), 1e-6)
 
-    halocorr("simulate", "scene", "-o", "scene.h5", "--shape", "24x60", "--seed", 1, "--border", 0.2)
+    halocorr(
+        "simulate", "scene", "-o", "scene.h5", "--shape", "24x60", "--seed", 1, "--border", 0.2
+    )
     words = ["--looks", "2x2", "--window", "3x3", *ALL_LAYERS]
     for name, layer in coherence("scene.h5:/reference", "scene.h5:/secondary", *words).items():
         np.testing.assert_allclose(layer, stored[name], atol=1e-5 * np.nanmax(abs(layer)), rtol=0)
@@ -89,7 +91,12 @@ def test_report_adds_up(pair, device):
     assert report["bytes_read"] == (61 + halo_rows) * 83 * 16
     assert report["bytes_written"] == 61 * 83 * 4
     assert report["work_total"] == report["work_computed"] == 61
-    assert [report[key] for key in ("device", "ranks", "threads", "reduction")] == [device, 3, 2, "none"]
+    assert [report[key] for key in ("device", "ranks", "threads", "reduction")] == [
+        device,
+        3,
+        2,
+        "none",
+    ]
     assert 0 < report["startup_s"] < report["wall_s"]
     assert [rank["work_computed"] for rank in report["per_rank"]] == [21, 20, 20]
     for rank in report["per_rank"]:

@@ -13,8 +13,10 @@ TEST(Text, ShapesAllowCapitalsAndSpaces) {
 }
 
 TEST(Text, BadShapeNamesTheOption) {
-  for (const char* text : {"", "5", "5x", "x5", "1x2x3", "-1x5", "2.5x5", "99999999999999999999x1"}) {
-    EXPECT_TRUE(fails([&] { parse_shape("--looks", text); }, ExitStatus::bad_input, "--looks")) << text;
+  for (const char* text :
+       {"", "5", "5x", "x5", "1x2x3", "-1x5", "2.5x5", "99999999999999999999x1"}) {
+    EXPECT_TRUE(fails([&] { parse_shape("--looks", text); }, ExitStatus::bad_input, "--looks"))
+        << text;
   }
 }
 

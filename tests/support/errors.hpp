@@ -15,10 +15,12 @@ inline testing::AssertionResult fails(const std::function<void()>& action, ExitS
   try {
     action();
   } catch (const Error& error) {
-    if (error.status() == status && std::string_view(error.what()).find(words) != std::string::npos) {
+    if (error.status() == status &&
+        std::string_view(error.what()).find(words) != std::string::npos) {
       return testing::AssertionSuccess();
     }
-    return testing::AssertionFailure() << "status " << static_cast<int>(error.status()) << ": " << error.what();
+    return testing::AssertionFailure()
+           << "status " << static_cast<int>(error.status()) << ": " << error.what();
   }
   return testing::AssertionFailure() << "nothing was thrown";
 }
