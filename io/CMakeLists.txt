@@ -3,6 +3,7 @@ halocorr_library(io
           row_writer.cpp staged_file.cpp text_file.cpp
           formats/hdf5.cpp formats/headerless.cpp formats/npy.cpp
           hdf5/attributes.cpp hdf5/chunk_codec.cpp hdf5/chunk_reader.cpp hdf5/contents.cpp
+          hdf5/declarations.cpp
           hdf5/library.cpp hdf5/library_reader.cpp hdf5/result_file.cpp hdf5/types.cpp
           picture/canvas.cpp picture/font.cpp picture/png.cpp
   PUBLIC halocorr::communicator

@@ -54,8 +54,8 @@ void check_side_file(const SideFile& side, bool overwrite) {
   check_writable(side.path);
   if (overwrite || !fs::is_regular_file(status_of(side.path)) || side.path.starts_with("/dev/"))
     return;
-  const std::string head = File::open_to_read(side.path).head(std::ssize(side.signature));
-  if (!head.empty() && head != side.signature) refuse_existing(side.path);
+  const std::string head = File::open_to_read(side.path).head(64);
+  if (!head.empty() && head.find(side.signature) == std::string::npos) refuse_existing(side.path);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace halocorr {
 struct SideFile {
   std::string option;
   std::string path;            ///< Empty if it is not wanted.
-  std::string_view signature;  ///< How such a file starts. An earlier one is replaced unasked.
+  std::string_view signature;  ///< Marks the start of an earlier one, which is replaced unasked.
 };
 
 /// The name under which a result is written until it is complete.

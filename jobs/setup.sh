@@ -23,7 +23,8 @@ install_packages() {
   # One unreachable source fails the update, and need not stop the installation.
   "${as_root[@]}" apt-get update -qq || true
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null ||
+    echo "They could not be installed, and what is here is used." >&2
 }
 
 # Asks for a password only at a terminal, and only of a user who is meant to have sudo.
@@ -34,7 +35,8 @@ may_use_sudo() {
 
 install_build_packages() {
   install_packages g++ make cmake pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev \
-    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libdeflate-dev libpng-dev
+    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libdeflate-dev libpng-dev \
+    libfftw3-dev
 }
 
 # find_python REQUIREMENTS MODULE... sets PYTHON to an interpreter that has the modules: the one

@@ -34,18 +34,20 @@ void refuse_lone_tasks() {
       environment_count("SLURM_PROCID").value_or(0) == 0);
 }
 
+/// The user's own settings stand.
+void set_default(const char* name, const char* value) {
+  if (setenv(name, value, 0) == 0) return;
+  throw RunError(fmt::format("cannot set {}: {}.", name, system_message(errno)));
+}
+
 /// A process on its own has no use for Open MPI's helper daemon or its search for networks, which
-/// take longer than a small job. Without the daemon all such processes would share one
-/// session folder, and remove it under one another, so none is made. The user's own settings stand.
+/// take longer than a small job.
 void prefer_quick_start() {
-  for (const auto& [name, value] : {std::pair{"OMPI_MCA_ess_singleton_isolated", "1"},
-                                    {"OMPI_MCA_orte_create_session_dirs", "0"},
-                                    {"OMPI_MCA_pml", "ob1"},
-                                    {"OMPI_MCA_btl", "self"}}) {
-    if (setenv(name, value, 0) != 0) {
-      throw RunError(fmt::format("cannot set {}: {}.", name, system_message(errno)));
-    }
-  }
+  set_default("OMPI_MCA_ess_singleton_isolated", "1");
+  set_default("OMPI_MCA_pml", "ob1");
+  set_default("OMPI_MCA_btl", "self");
+  // Without the daemon, all such processes would share one, and remove it under one another.
+  set_default("OMPI_MCA_orte_create_session_dirs", "0");
 }
 
 }  // namespace
@@ -68,6 +70,8 @@ void start_mpi() {
   if (!launched) refuse_lone_tasks();
 #endif
   if (!launched) prefer_quick_start();
+  // Nothing here uses shared file pointers, and these two components crash on long paths.
+  set_default("OMPI_MCA_sharedfp", "^sm,lockedfile");
 
   int provided = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "start");

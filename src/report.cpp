@@ -45,7 +45,8 @@ void add_totals(RunSummary& summary, const std::vector<std::string>& per_rank) {
 
 std::string report_json(const std::string& command, const RunSummary& summary,
                         const std::vector<std::string>& per_rank) {
-  Json report{{"version", version()},
+  Json report{{"program", "halocorr"},
+              {"version", version()},
               {"command", command},
               {"device", name_of(summary.device)},
               {"ranks", summary.ranks},

@@ -19,7 +19,7 @@ Run::Run(Communicator& ranks, const RunOptions& options, Observer& observer, std
 
 void Run::check_outputs(const std::vector<std::string>& results, std::vector<SideFile> sides,
                         std::vector<std::string> inputs) {
-  sides.push_back({"--report", options_.report, "{"});
+  sides.push_back({"--report", options_.report, R"("program": "halocorr")"});
   inputs.insert(inputs.end(), options_.protected_files.begin(), options_.protected_files.end());
   if (ranks_.is_root()) check_output_paths(results, sides, inputs, options_.overwrite);
   ranks_.agree();

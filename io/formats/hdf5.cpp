@@ -107,7 +107,6 @@ hdf5::Dataset open_dataset(const Candidate& candidate) {
                   samples->encoding};
   check_raster_shape(name, info.shape);
   refuse_packed_values(check, dataset.get(), name);
-  info.encoding.no_data = hdf5::read_number(check, dataset.get(), "_FillValue");
   Id creation = check.own(H5Dget_create_plist(dataset.get()));
   const Shape chunk = chunk_shape(check, creation.get());
   return {std::move(info), std::move(dataset), std::move(creation), std::move(*samples), chunk};
@@ -130,6 +129,9 @@ std::optional<Index> raw_offset(const hdf5::Dataset& dataset) {
 std::unique_ptr<RasterReader> open_hdf5(const Candidate& candidate) {
   if (!is_hdf5_file(candidate.name.file)) return nullptr;
   hdf5::Dataset dataset = open_dataset(candidate);
+  dataset.info.encoding.no_data = hdf5::declared_no_data(dataset);
+  const std::vector<std::string> backing = hdf5::backing_files(dataset);
+  dataset.info.files.insert(dataset.info.files.begin() + 1, backing.begin(), backing.end());
   if (const auto offset = raw_offset(dataset)) {
     return make_raw_reader(dataset.info, File::open_to_read(dataset.info.files.back()), {*offset});
   }

@@ -65,8 +65,10 @@ class ChunkReader final : public RasterReader {
   [[nodiscard]] Index chunk_bytes() const { return dataset_.chunk.count() * sample_bytes(); }
 
   Jobs plan_read(Box box, Bytes rows) override {
-    std::erase_if(cache_,
-                  [&](const auto& entry) { return entry.second->box.rows.end <= box.rows.begin; });
+    std::erase_if(cache_, [&](const auto& entry) {
+      return entry.second->box.rows.end <= box.rows.begin ||
+             entry.second->box.cols.end <= box.cols.begin;
+    });
     const Shape step = dataset_.chunk;
     Jobs jobs;
     for (Index row = round_down(box.rows.begin, step.rows); row < box.rows.end; row += step.rows) {
@@ -99,9 +101,12 @@ class ChunkReader final : public RasterReader {
     const Index chunks =
         ceil_div(info().shape.rows, step.rows) * ceil_div(info().shape.cols, step.cols);
     hsize_t size = 0;
-    // Asking for the size fails for a chunk that was never written, which the slow way settles.
-    const bool fetch = caching_ && chunks > most_chunks_to_locate &&
-                       H5Dget_chunk_storage_size(id, start.data(), &size) >= 0 && size > 0;
+    const bool many = chunks > most_chunks_to_locate;
+    if (many && (H5Dget_chunk_storage_size(id, start.data(), &size) < 0 || size == 0)) {
+      check_readable(start);
+      return chunk;
+    }
+    const bool fetch = many && caching_;
     haddr_t address = 0;
     if (!fetch) {
       check_(
@@ -119,6 +124,16 @@ class ChunkReader final : public RasterReader {
                            chunk->stored.data()));
     }
     return chunk;
+  }
+
+  /// A chunk without a size was never written, unless the index is damaged. Then this fails.
+  void check_readable(std::array<hsize_t, 2> position) const {
+    const Id stored = check_.own(H5Dget_space(dataset_.id.get()));
+    check_(H5Sselect_elements(stored.get(), H5S_SELECT_SET, 1, position.data()));
+    std::vector<std::byte> sample(fill_.size());
+    check_(H5Dread(dataset_.id.get(), dataset_.samples.memory_type.get(),
+                   check_.own(H5Screate(H5S_SCALAR)).get(), stored.get(), H5P_DEFAULT,
+                   sample.data()));
   }
 
   void decode(Chunk& chunk) const {
@@ -176,12 +191,21 @@ bool has_user_block(const Check& check, hid_t dataset) {
   return size != 0;
 }
 
+/// Where the columns alone can grow, HDF5 1.10 gives the address of the wrong chunk.
+bool only_columns_can_grow(const Check& check, hid_t dataset) {
+  std::array<hsize_t, 2> most{};
+  check(H5Sget_simple_extent_dims(check.own(H5Dget_space(dataset)).get(), nullptr, most.data()));
+  return most[0] != H5S_UNLIMITED && most[1] == H5S_UNLIMITED;
+}
+
 std::optional<ChunkCodec> codec_for(const Dataset& dataset) {
   if (dataset.chunk.count() == 0 || !dataset.samples.as_stored) return std::nullopt;
   const Check check = Check::reading(dataset.info.name);
   unsigned options = 0;
   check(H5Pget_chunk_opts(dataset.creation.get(), &options));
-  if (options != 0 || has_user_block(check, dataset.id.get())) return std::nullopt;
+  if (options != 0 || has_user_block(check, dataset.id.get()) ||
+      only_columns_can_grow(check, dataset.id.get()))
+    return std::nullopt;
   return ChunkCodec::of(check, dataset.creation.get(), size_of(dataset.info.encoding.type));
 }
 

@@ -21,6 +21,13 @@ struct Dataset {
 
 std::vector<Index> shape_of(const Check& check, hid_t dataset);
 
+/// From `_FillValue`, `missing_value` or netCDF's default.
+NoData declared_no_data(const Dataset& dataset);
+
+/// The other files that hold the samples of a virtual or external dataset. Throws if one is missing
+/// or short, where HDF5 would silently give fill values.
+std::vector<std::string> backing_files(const Dataset& dataset);
+
 /// Reads and inflates chunks on any number of threads. Takes over `dataset`, or returns null if
 /// it is not chunked or only HDF5 can decode it.
 std::unique_ptr<RasterReader> try_chunk_reader(Dataset& dataset);

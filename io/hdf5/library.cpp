@@ -44,7 +44,10 @@ void Check::fail() const {
   if (H5Ewalk2(H5E_DEFAULT, H5E_WALK_DOWNWARD, keep_cause, &cause) < 0 || cause.empty()) {
     cause = "HDF5 gives no cause";
   }
-  throw Error(status_, fmt::format("{}: {}. {}", prefix_, printable(cause), mend_));
+  const char* const mend = cause.find("bad version number") == std::string::npos
+                               ? mend_
+                               : "It may need a newer HDF5: save it with an older libver.";
+  throw Error(status_, fmt::format("{}: {}. {}", prefix_, printable(cause), mend));
 }
 
 Id open_file(const std::string& path) {

@@ -42,7 +42,8 @@ class Canvas {
   std::vector<Colour> pixels_;
 };
 
-inline constexpr std::string_view png_signature = "\x89PNG";
+/// The chunk that marks our own pictures.
+inline constexpr std::string_view png_signature{"tEXtSoftware\0halocorr", 21};
 
 void save_png(const Canvas& canvas, const std::string& path);
 

@@ -90,6 +90,9 @@ void declare(CLI::App& app, const Command& command, Arguments& arguments) {
 /// What is required may come from the config file, so CLI11 cannot check it.
 void check_complete(const Command& command, const Arguments& arguments) {
   const auto require = [&](const Option& option, const std::string& shown) {
+    if (arguments.text(option.name) == "") {
+      throw InputError(fmt::format("{} is empty. Give it a value, or leave it out.", shown));
+    }
     if (!option.required || arguments.has(option.name)) return;
     throw InputError(
         fmt::format("{} needs {}. See halocorr {} --help.", command.name, shown, command.name));

@@ -217,6 +217,22 @@ def test_input_named_like_the_partial_file_is_safe(pair):
     refused(["coherence", "out.h5.partial", *JOB[2:]], "would overwrite the input")
 
 
+@pytest.mark.parametrize("option", ["--report", "--quicklook"])
+def test_side_file_replaces_only_an_earlier_one(pair, option):
+    Path("mine").write_bytes(b'{"version": 1}' if option == "--report" else b"\x89PNG\r\n")
+    refused([*JOB, option, "mine"], "mine exists")
+    for result in ("one.h5", "two.h5"):
+        halocorr(*JOB, "-o", result, option, "ours")
+
+
+@on_one_and_three_ranks
+def test_long_output_path_is_no_failure(pair, ranks):
+    folder = Path("f" * 200)
+    folder.mkdir()
+    assert halocorr(*JOB, "-o", folder / ("o" * 235), "--quiet", ranks=ranks).stderr == ""
+    assert os.listdir(folder) == ["o" * 235]
+
+
 def test_side_files_are_checked_before_the_work(pair):
     refused([*JOB, "--report", "out.h5"], "already an output")
     refused([*JOB, "--quicklook", "absent/x.png"], "absent/x.png")

@@ -54,6 +54,26 @@ def after_user_block(**options):
     return save
 
 
+def indexed(*maxshape):
+    """The limits on growth decide the kind of chunk index."""
+
+    def save(image):
+        with h5py.File("x.h5", "w", libver=("v110", "v110")) as file:
+            file.create_dataset("slc", data=image, chunks=(8, 10), maxshape=maxshape)
+        return ["x.h5"]
+
+    return save
+
+
+def virtual(image):
+    save_hdf5("source.h5", image)
+    layout = h5py.VirtualLayout(image.shape, image.dtype)
+    layout[:] = h5py.VirtualSource("source.h5", "slc", image.shape)
+    with h5py.File("x.h5", "w") as file:
+        file.create_virtual_dataset("slc", layout)
+    return ["x.h5"]
+
+
 def behind_external_link(image):
     save_hdf5("other.h5", image)
     with h5py.File("x.h5", "w") as file:
@@ -83,6 +103,12 @@ STORES = {
     "hdf5 checksums": hdf5(chunks=(16, 30), compression="gzip", fletcher32=True),
     "hdf5 user block": after_user_block(),
     "hdf5 user block and chunks": after_user_block(chunks=(16, 30)),
+    "hdf5 fixed array": indexed(61, 83),
+    "hdf5 growing rows": indexed(None, 83),
+    "hdf5 growing columns": indexed(61, None),
+    "hdf5 growing both ways": indexed(None, None),
+    "hdf5 virtual": virtual,
+    "hdf5 external storage": hdf5(external="source.h5"),
     "hdf5 external link": behind_external_link,
 }
 
@@ -128,6 +154,38 @@ def test_declared_no_data_and_unwritten_chunks_read_as_nan(pair, device):
         coherence("x.h5", "b.npy", "--mask", "x.h5", device=device),
         coherence("a.npy", "b.npy", "--mask", "mask.npy", device=device),
     )
+
+
+@pytest.mark.parametrize(
+    "store", [virtual, hdf5(external="source.h5")], ids=["virtual", "external"]
+)
+def test_file_behind_a_dataset_is_protected_and_must_be_whole(pair, store):
+    job = ["coherence", *store(pair[0]), "b.npy", "-o"]
+    refused([*job, "source.h5", "--overwrite"], "would overwrite the input")
+    os.truncate("source.h5", 20000)
+    refused([*job, "out.h5"], "source.h5", "truncated")
+    os.remove("source.h5")
+    refused([*job, "out.h5"], "source.h5")
+
+
+@pytest.mark.parametrize(
+    ("attributes", "marker"),
+    [
+        ({"_FillValue": -9999.9}, -9999.9),
+        ({"_FillValue": "-9999"}, -9999),
+        ({"_FillValue": np.nan, "missing_value": -9999}, -9999),
+        ({}, 9.969209968386869e36),
+    ],
+)
+def test_ways_of_declaring_no_data(attributes, marker):
+    np.save("a.npy", np.ones((70, 70), np.complex64))
+    with h5py.File("phase.h5", "w") as file:
+        phase = file.create_dataset("phase", (70, 70), "f4", chunks=(1, 1), fillvalue=marker)
+        phase[:60] = 0
+        phase.attrs.update(attributes)
+    layer = coherence("a.npy", "a.npy", "--flatten", "phase.h5")["coherence"]
+    assert np.isnan(layer[60:]).all()
+    assert np.isfinite(layer[:60]).all()
 
 
 def test_boolean_mask_from_h5py(pair):
