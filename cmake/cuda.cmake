@@ -15,6 +15,8 @@ if(HALOCORR_CUDA)
       set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
     endif()
     set(HALOCORR_HAS_CUDA ON)
+    # Optional. Only its header is needed here: the library is loaded when a run needs it.
+    find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} $ENV{NCCL_ROOT}/include)
   endif()
 endif()
 

@@ -1,6 +1,7 @@
 // Stands in for every CUDA kernel in a build without CUDA.
 
 #include "kernels/coherence/backends.hpp"
+#include "kernels/correlation/backends.hpp"
 #include "runtime/error.hpp"
 
 namespace halocorr {
@@ -20,4 +21,32 @@ void coherence::slide_window_on_gpu(const Stream& /*stream*/, const Problem& /*p
   refuse();
 }
 
+std::unique_ptr<Fft> plan_fft_on_gpu(Transform /*transform*/, Index /*length*/, Index /*batch*/) {
+  refuse();
+}
+
+namespace correlation {
+
+void pair_up_on_gpu(const Stream& /*stream*/, const ChannelView& /*a*/, const ChannelView& /*b*/,
+                    std::span<SamplePair> /*out*/) {
+  refuse();
+}
+void sum_second_order_on_gpu(const Stream& /*stream*/, const SegmentTile& /*tile*/,
+                             std::int64_t* /*out*/) {
+  refuse();
+}
+void sum_fourth_moments_on_gpu(const Stream& /*stream*/, const SegmentTile& /*tile*/,
+                               Limbs* /*out*/) {
+  refuse();
+}
+void sum_lags_directly_on_gpu(const Stream& /*stream*/, const LagJob& /*job*/) { refuse(); }
+void sum_lags_by_fft_on_gpu(const Stream& /*stream*/, const LagJob& /*job*/,
+                            const LagTransforms& /*with*/, Bytes /*scratch*/) {
+  refuse();
+}
+void sum_periodograms_on_gpu(const Stream& /*stream*/, const WelchJob& /*job*/, Bytes /*scratch*/) {
+  refuse();
+}
+
+}  // namespace correlation
 }  // namespace halocorr

@@ -21,7 +21,24 @@ template <typename Body>
   for (Index i = 0; i < count; ++i) body(i);
 }
 
+template <typename Body>
+[[gnu::target("avx2"), gnu::flatten]] void run_with_avx2(const Body& body) {
+  body();
+}
+
 #endif
+
+/// Runs `body`, and all that it calls inline, compiled for the widest vectors that this CPU has.
+template <typename Body>
+void vectorised(const Body& body) {
+#ifdef __x86_64__
+  if (use_avx2()) {
+    run_with_avx2(body);
+    return;
+  }
+#endif
+  body();
+}
 
 /// Calls `body(0)` to `body(count - 1)`, which must not depend on one another, in the widest
 /// vectors that this CPU has. Each lane does the operations that the source spells out, so the

@@ -1,9 +1,10 @@
 halocorr_library(runtime
-  SOURCES buffer.cpp error.cpp sample_type.cpp stream.cpp text.cpp thread_pool.cpp
+  SOURCES buffer.cpp error.cpp exact.cpp sample_type.cpp shared_library.cpp stream.cpp text.cpp
+          thread_pool.cpp
   CUDA gpu_cuda.cu
   NO_CUDA gpu_absent.cpp
   PUBLIC Threads::Threads
-  PRIVATE fmt::fmt)
+  PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 
 halocorr_library(communicator
   SOURCES communicator.cpp mpi_session.cpp

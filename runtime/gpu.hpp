@@ -46,6 +46,8 @@ void unpin(std::byte* memory) noexcept;
 CUstream_st* create_stream();
 void destroy_stream(CUstream_st* stream) noexcept;
 void copy(std::byte* to, const std::byte* from, Index bytes, CUstream_st* stream);
+void clear(std::byte* memory, Index bytes, CUstream_st* stream);
+bool is_idle(CUstream_st* stream);
 
 CUevent_st* create_event();
 void destroy_event(CUevent_st* event) noexcept;

@@ -23,6 +23,8 @@ void destroy_stream(CUstream_st* /*stream*/) noexcept {}
 void copy(std::byte* /*to*/, const std::byte* /*from*/, Index /*bytes*/, CUstream_st* /*stream*/) {
   refuse();
 }
+void clear(std::byte* /*memory*/, Index /*bytes*/, CUstream_st* /*stream*/) { refuse(); }
+bool is_idle(CUstream_st* /*stream*/) { refuse(); }
 CUevent_st* create_event() { refuse(); }
 void destroy_event(CUevent_st* /*event*/) noexcept {}
 void record(CUevent_st* /*event*/, CUstream_st* /*stream*/) { refuse(); }

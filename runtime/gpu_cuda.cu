@@ -72,6 +72,16 @@ void copy(std::byte* to, const std::byte* from, Index bytes, CUstream_st* stream
   check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "start a copy");
 }
 
+void clear(std::byte* memory, Index bytes, CUstream_st* stream) {
+  check_cuda(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
+}
+
+bool is_idle(CUstream_st* stream) {
+  const cudaError_t status = cudaStreamQuery(stream);
+  if (status != cudaErrorNotReady) check_cuda(status, "finish its work");
+  return status == cudaSuccess;
+}
+
 CUevent_st* create_event() {
   cudaEvent_t event = nullptr;
   // Blocking: a thread that spins on the GPU takes a core from the readers.

@@ -24,6 +24,14 @@ void Stream::copy(Bytes to, ConstBytes from) const {
   }
 }
 
+void Stream::clear(Bytes bytes) const {
+  if (native_) {
+    gpu::clear(bytes.data(), std::ssize(bytes), native());
+  } else {
+    std::ranges::fill(bytes, std::byte{0});
+  }
+}
+
 void Stream::synchronize() const {
   if (!native_) return;
   gpu::record(drained_.get(), native());

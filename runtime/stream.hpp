@@ -36,6 +36,9 @@ class Stream {
   /// Copies all of `from` to the start of `to`, within or between the host and this device.
   void copy(Bytes to, ConstBytes from) const;
 
+  /// Sets memory on this device to zero.
+  void clear(Bytes bytes) const;
+
   void synchronize() const;
 
  private:

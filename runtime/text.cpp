@@ -101,6 +101,12 @@ void refuse_value(std::string_view option, std::string_view text, std::string_vi
       fmt::format("{} '{}' is not understood. Give {}.", option, printable(text), form));
 }
 
+void check_range(std::string_view option, double value, double least, double most) {
+  if (value >= least && value <= most) return;
+  throw InputError(
+      fmt::format("{} {} is out of range. Give {} to {}.", option, value, least, most));
+}
+
 Shape parse_shape(std::string_view option, std::string_view text) {
   const std::string lowered = lower_case(text);
   const auto sides = split(lowered, 'x');

@@ -26,6 +26,9 @@ std::optional<double> parse_number(std::string_view text);
 [[noreturn]] void refuse_value(std::string_view option, std::string_view text,
                                std::string_view form);
 
+/// Throws an `InputError` unless the value of `option` is from `least` to `most`.
+void check_range(std::string_view option, double value, double least, double most);
+
 // The next three refuse what they cannot read in that way.
 
 /// `ROWSxCOLS`.

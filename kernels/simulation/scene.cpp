@@ -7,6 +7,7 @@
 
 #include "kernels/simulation/random.hpp"
 #include "runtime/error.hpp"
+#include "runtime/text.hpp"
 #include "runtime/thread_pool.hpp"
 
 namespace halocorr {
@@ -117,12 +118,6 @@ void simulate_row(const SceneModel& model, Index row, const SceneRows& out) {
     if (out.true_coherence) out.true_coherence.data[index] = inside ? coherence : not_a_number;
     if (out.true_phase) out.true_phase.data[index] = phase;
   }
-}
-
-void check_range(const char* option, double value, double least, double most) {
-  if (value >= least && value <= most) return;
-  throw InputError(
-      fmt::format("{} {} is out of range. Give {} to {}.", option, value, least, most));
 }
 
 }  // namespace

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "runtime/stream.hpp"
+
+namespace halocorr {
+
+struct alignas(16) Complex128 {
+  double re;
+  double im;
+};
+
+enum class Transform : std::uint8_t {
+  real_forward,  ///< From `length` doubles to `length / 2 + 1` complex bins, in another array.
+  forward,       ///< Complex, in place.
+  inverse,       ///< Complex, in place, and not divided by the length.
+};
+
+/// A batch of 1-D Fourier transforms in double precision, by cuFFT or FFTW. The plan depends on its
+/// shape alone, so equal inputs at the same place in a batch give equal bits.
+class Fft {
+ public:
+  /// Make and destroy these on one thread.
+  static std::unique_ptr<Fft> plan(Device device, Transform transform, Index length, Index batch);
+
+  virtual ~Fft() = default;
+
+  /// Any number of threads may call this at once. On the CPU it runs on the calling thread, and the
+  /// arrays must be aligned to 64 bytes.
+  virtual void run(const Stream& stream, void* in, Complex128* out) const = 0;
+};
+
+std::unique_ptr<Fft> plan_fft_on_gpu(Transform transform, Index length, Index batch);
+
+}  // namespace halocorr
