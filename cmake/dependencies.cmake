@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 
 set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 1.10.5 REQUIRED COMPONENTS C HL)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
 if(NOT HDF5_IS_PARALLEL)
   message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial. Install libhdf5-openmpi-dev, "
                       "load a parallel HDF5 module, or set HDF5_ROOT.")

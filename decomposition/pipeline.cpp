@@ -21,6 +21,7 @@ class TileQueue {
 
   [[nodiscard]] bool empty() const { return ranges_.empty(); }
   void clear() { ranges_.clear(); }
+  void restart_at(Index unit) { ranges_.front().begin = unit; }
 
   Range pop() {
     const Range tile = ranges_.front().piece(0, tile_units_);
@@ -47,7 +48,7 @@ class Conveyor {
         carriers_(plan.slots) {}
 
   [[nodiscard]] bool finished() const { return queue_.empty() && flights_.empty(); }
-  [[nodiscard]] Index units_done() const { return done_.units; }
+  [[nodiscard]] Index amount_done() const { return done_.amount; }
 
   /// Starts a tile if one can start, or else retires one that ends within the polling interval.
   void advance() {
@@ -55,7 +56,7 @@ class Conveyor {
     if (has_room && !last_read_.valid()) {
       start();
     } else if (has_room && !is_ready(flights_.front().done, {})) {
-      if (is_ready(last_read_, poll_interval)) note_end_of_input();
+      if (is_ready(last_read_, poll_interval)) note_arrival();
     } else if (is_ready(flights_.front().done, poll_interval)) {
       retire();
     }
@@ -86,15 +87,13 @@ class Conveyor {
       slots_.emplace_back(work_, placement_, plan_.tile_units, workers_);
     }
     Slot& slot = slots_[started_++ % plan_.slots];
-    const Range units = queue_.pop();
-    slot.assign(units);
+    slot.assign(queue_.pop());
 
     const BusyClock::Span span(reading_);
-    const auto was_whole = std::make_shared<std::promise<bool>>();
-    if (open_ended_) last_read_ = was_whole->get_future();
-    auto carry = [this, &slot, units, was_whole, jobs = work_.read(slot.tile())]() mutable {
-      slot.read(std::exchange(jobs, {}), reading_);
-      was_whole->set_value(slot.tile().units == units);
+    const auto arrival = std::make_shared<std::promise<Arrival>>();
+    if (open_ended_) last_read_ = arrival->get_future();
+    auto carry = [this, &slot, arrival, jobs = work_.read(slot.tile())]() mutable {
+      arrival->set_value(slot.read(std::exchange(jobs, {}), reading_));
       if (slot.tile().units.empty()) return;
       slot.compute(computing_);
       const BusyClock::Span writing(writing_);
@@ -103,15 +102,17 @@ class Conveyor {
     flights_.push_back({&slot, carriers_.submit(std::move(carry))});
   }
 
-  void note_end_of_input() {
-    if (!last_read_.get()) queue_.clear();
+  void note_arrival() {
+    const Arrival arrival = last_read_.get();
+    queue_.restart_at(arrival.units.end);
+    if (arrival.is_last) queue_.clear();
   }
 
   void retire() {
     Flight flight = std::move(flights_.front());
     flights_.pop_front();
     flight.done.get();
-    if (flights_.empty() && last_read_.valid()) note_end_of_input();
+    if (flights_.empty() && last_read_.valid()) note_arrival();
     const Tile& tile = flight.slot->tile();
     if (tile.units.empty()) return;
     flight.slot->add_gpu_times(done_.busy);
@@ -120,6 +121,7 @@ class Conveyor {
     done_.busy.reduce += retiring.seconds();
     done_.tiles += 1;
     done_.units += tile.units.size();
+    done_.amount += work_.amount(tile.units);
   }
 
   TileWork& work_;
@@ -132,7 +134,7 @@ class Conveyor {
   BusyClock reading_;
   BusyClock computing_;
   BusyClock writing_;
-  std::future<bool> last_read_;  ///< Of open-ended input, until its outcome is noted.
+  std::future<Arrival> last_read_;  ///< Of open-ended input, until its outcome is noted.
   ThreadPool workers_;
   std::deque<Slot> slots_;
   std::deque<Flight> flights_;
@@ -147,9 +149,9 @@ Pipeline::Pipeline(Communicator& ranks, const Placement& placement, TileWork& wo
       placement_(placement),
       work_(work),
       observer_(observer),
-      total_(schedule.open_ended ? 0 : total_size(schedule.ranges)),
       share_{share_of(schedule.ranges, ranks.rank(), ranks.size()), schedule.open_ended},
       plan_(plan_tiles(work, placement, total_size(share_.ranges), observer)) {
+  for (const Range range : schedule.ranges) total_ += schedule.open_ended ? 0 : work.amount(range);
   if (schedule.open_ended && ranks.size() > 1) {
     throw InputError("input of unknown length cannot be shared among ranks. Run on one rank.");
   }
@@ -161,11 +163,11 @@ RankWork Pipeline::run() {
   Conveyor conveyor(work_, placement_, plan_, share_);
   while (!conveyor.finished()) {
     conveyor.advance();
-    if (const auto done = ranks_.poll(conveyor.units_done())) report(*done);
+    if (const auto done = ranks_.poll(conveyor.amount_done())) report(*done);
   }
   RankWork summary = conveyor.summary();
   const Stopwatch waiting;
-  ranks_.agree(summary.units, report);
+  ranks_.agree(summary.amount, report);
   summary.busy.wait = waiting.seconds();
   return summary;
 }

@@ -21,6 +21,7 @@ struct Schedule {
 struct RankWork {
   Index tiles = 0;
   Index units = 0;
+  Index amount = 0;  ///< As `TileWork::amount` counts.
   StageTimes busy;
 };
 
@@ -33,6 +34,9 @@ class Pipeline {
 
   [[nodiscard]] const TilePlan& plan() const { return plan_; }
 
+  /// The work of all ranks, as `TileWork::amount` counts; 0 for input of unknown length.
+  [[nodiscard]] Index total_amount() const { return total_; }
+
   /// Collective. Returns when every rank has finished, and throws soon after any has failed.
   RankWork run();
 
@@ -41,7 +45,7 @@ class Pipeline {
   const Placement& placement_;
   TileWork& work_;
   Observer& observer_;
-  Index total_;
+  Index total_ = 0;
   Schedule share_;
   TilePlan plan_;
 };

@@ -74,6 +74,7 @@ void choose_device(Communicator& ranks, const ResourceRequest& request, Placemen
   const Index sharers = std::ranges::count(ranks.node_gather(card.bus_id), card.bus_id);
   placement.device = Device::gpu;
   placement.gpu_name = card.name;
+  placement.gpu_bus_id = card.bus_id;
   placement.free_gpu_bytes = card.free_bytes / sharers;
   if (!request.device) {
     observer.note(fmt::format("using the GPU ({}), because every rank has one.", card.name));

@@ -27,6 +27,7 @@ struct Placement {
   std::optional<Index> memory_cap;
   Index free_host_bytes = 0;  ///< This rank's share.
   Index free_gpu_bytes = 0;   ///< This rank's share.
+  std::string gpu_bus_id;
 };
 
 /// Collective. Binds each rank to a GPU by its rank on its node, and shares out cores and memory.

@@ -48,7 +48,7 @@ Tile SlotLayout::tile(Range units, const Buffer& memory) const {
   return tile;
 }
 
-Slot::Slot(const TileWork& work, const Placement& placement, Index tile_units, ThreadPool& workers)
+Slot::Slot(TileWork& work, const Placement& placement, Index tile_units, ThreadPool& workers)
     : work_(work),
       placement_(placement),
       workers_(workers),
@@ -63,12 +63,14 @@ void Slot::assign(Range units) {
   tile_ = layout_.tile(units, host_);
 }
 
-void Slot::read(const Jobs& jobs, BusyClock& clock) {
+Arrival Slot::read(const Jobs& jobs, BusyClock& clock) {
   workers_.for_each(std::ssize(jobs), [&](Index i) {
     const BusyClock::Span span(clock);
     jobs[i]();
   });
-  tile_.units = work_.arrived(tile_);
+  const Arrival arrival = work_.arrived(tile_);
+  tile_.units = arrival.units;
+  return arrival;
 }
 
 void Slot::compute(BusyClock& cpu_clock) {

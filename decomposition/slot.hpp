@@ -34,7 +34,7 @@ class SlotLayout {
 /// kernel works on the host buffers, and there is nothing to copy.
 class Slot {
  public:
-  Slot(const TileWork& work, const Placement& placement, Index tile_units, ThreadPool& workers);
+  Slot(TileWork& work, const Placement& placement, Index tile_units, ThreadPool& workers);
 
   /// Makes `units` the slot's tile.
   void assign(Range units);
@@ -43,7 +43,7 @@ class Slot {
   [[nodiscard]] const Tile& tile() const { return tile_; }
 
   /// Runs the jobs that fill the tile's inputs, and shortens the tile to what arrived.
-  void read(const Jobs& jobs, BusyClock& clock);
+  Arrival read(const Jobs& jobs, BusyClock& clock);
 
   /// Upload, kernel and download. Returns when the outputs are in host memory.
   void compute(BusyClock& cpu_clock);
@@ -52,7 +52,7 @@ class Slot {
   void add_gpu_times(StageTimes& times) const;
 
  private:
-  const TileWork& work_;
+  TileWork& work_;
   const Placement& placement_;
   ThreadPool& workers_;
   SlotLayout layout_;

@@ -24,6 +24,12 @@ struct Tile {
   Bytes scratch;
 };
 
+/// How much of a tile's input has come. The next tile starts where `units` ends.
+struct Arrival {
+  Range units;
+  bool is_last = false;
+};
+
 /// What a command gives the pipeline. Its work is cut into *units*, such as rows of a result, that
 /// depend on the parameters alone, and what it computes for a unit must not depend on the tile.
 ///
@@ -35,6 +41,9 @@ class TileWork {
 
   /// How many units' worth of input a tile reads besides its own.
   [[nodiscard]] virtual Index halo_units() const { return 0; }
+
+  /// How much work the user would call these units, for progress and the report.
+  [[nodiscard]] virtual Index amount(Range units) const { return units.size(); }
 
   /// Enough for any tile of `units`, halo included.
   [[nodiscard]] virtual Footprint footprint(Device device, Index units) const = 0;
@@ -50,9 +59,9 @@ class TileWork {
   /// Jobs that fill the tile's inputs.
   virtual Jobs read(const Tile& /*tile*/) { return {}; }
 
-  /// For input of unknown length, after the jobs of `read`: the units that arrived. Fewer than the
-  /// tile's end the run.
-  [[nodiscard]] virtual Range arrived(const Tile& tile) const { return tile.units; }
+  /// For input of unknown length, after the jobs of `read`, which must not wait long for more.
+  /// Called for one tile at a time.
+  virtual Arrival arrived(const Tile& tile) { return {tile.units}; }
 
   virtual void compute(const Stream& stream, const Tile& tile) const = 0;
 

@@ -5,7 +5,11 @@ halocorr_library(io
           hdf5/attributes.cpp hdf5/chunk_codec.cpp hdf5/chunk_reader.cpp hdf5/contents.cpp
           hdf5/declarations.cpp
           hdf5/library.cpp hdf5/library_reader.cpp hdf5/result_file.cpp hdf5/types.cpp
-          picture/canvas.cpp picture/font.cpp picture/png.cpp
+          hdf5/growing_layers.cpp
+          records/legacy_files.cpp records/live_stream.cpp records/record_file.cpp
+          records/sigmf.cpp records/wav.cpp
+          picture/canvas.cpp picture/charts.cpp picture/font.cpp picture/png.cpp
   PUBLIC halocorr::communicator
-  PRIVATE fmt::fmt hdf5::hdf5 hdf5::hdf5_hl PNG::PNG ${LIBDEFLATE_LIBRARY})
+  PRIVATE fmt::fmt hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json PNG::PNG
+          ${LIBDEFLATE_LIBRARY})
 target_include_directories(halocorr_io SYSTEM PRIVATE ${LIBDEFLATE_INCLUDE_DIR})

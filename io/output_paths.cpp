@@ -74,6 +74,14 @@ std::string link_target(const std::string& path) {
   return target;
 }
 
+void make_folder(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (!error) return;
+  throw InputError(
+      fmt::format("cannot make the folder {}: {}. Choose another name.", path, error.message()));
+}
+
 void check_output_paths(const std::vector<std::string>& results, const std::vector<SideFile>& sides,
                         const std::vector<std::string>& inputs, bool overwrite) {
   std::vector<std::string> claimed;

@@ -22,6 +22,9 @@ std::string lock_path(const std::string& path);
 /// `path`, or the file that it links to.
 std::string link_target(const std::string& path);
 
+/// Makes a folder and its parents, unless they exist.
+void make_folder(const std::string& path);
+
 /// Throws an `InputError` if writing these files would fail, or would destroy an input, one
 /// another, or without `overwrite` anything that exists.
 void check_output_paths(const std::vector<std::string>& results, const std::vector<SideFile>& sides,

@@ -14,8 +14,9 @@ void check_raster_shape(const std::string& name, Shape shape) {
     throw InputError(fmt::format("{} is {}, which is empty. Give at least one row and column.",
                                  name, to_string(shape)));
   }
-  if (std::min(shape.rows, shape.cols) < 0 || std::max(shape.rows, shape.cols) > max_side ||
-      shape.count() > max_samples) {
+  // A record is a raster with few columns, and may be longer.
+  const auto [shorter, longer] = std::minmax(shape.rows, shape.cols);
+  if (shorter < 0 || longer > max_samples / shorter || (longer > max_side && shorter > 64)) {
     throw InputError(fmt::format(
         "{} is said to be {}, beyond the limits of {} a side and 2^48 samples. Is that size right?",
         name, to_string(shape), max_side));

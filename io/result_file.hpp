@@ -48,6 +48,8 @@ class ResultFile {
   /// A writer for each layer. A row is a run along the layer's last axis.
   [[nodiscard]] const std::vector<RowWriter>& layers() const { return layers_; }
 
+  [[nodiscard]] StagedFile& staged() { return staged_; }
+
   /// Collective. Gives the file its name.
   void publish() { staged_.publish(); }
 

@@ -10,6 +10,9 @@ class RowWriter {
   RowWriter(const File& file, Index offset, Index rows, Index row_bytes)
       : file_(&file), offset_(offset), rows_(rows), row_bytes_(row_bytes) {}
 
+  /// Where the first row starts in the file.
+  [[nodiscard]] Index offset() const { return offset_; }
+
   /// Writes `rows` from the start of `bytes`.
   void write(Range rows, ConstBytes bytes) const;
 

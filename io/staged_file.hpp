@@ -18,6 +18,9 @@ class StagedFile {
   [[nodiscard]] const std::string& partial() const { return partial_; }
   [[nodiscard]] const File& file() const { return *file_; }
 
+  /// Leaves the partial file after a failure, for data that cannot be made again.
+  void keep_after_failure() { partial_removal_.path.clear(); }
+
   /// Collective.
   void publish();
 

@@ -30,7 +30,7 @@ cp -r tests/run-built.sh tests/program "$folder/tests"
 
 # Libraries that a node must supply itself, or that every Debian and Ubuntu system has. What they
 # depend on is left to the node too.
-nodes_own='^(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|mpi.*|cuda|z|crypto|ssl|curl.*))\.so'
+nodes_own='^(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|mpi.*|cuda|cublas.*|z|crypto|ssl|curl.*))\.so'
 
 bundle_dependencies() {
   local name path
@@ -43,6 +43,7 @@ bundle_dependencies() {
 }
 
 for program in build/bin/*; do bundle_dependencies "$program"; done
+search_path="\$ORIGIN/../lib:/usr/local/cuda/lib64"
 strip "$folder"/bin/*
-for file in "$folder"/bin/* "$folder"/lib/*; do patchelf --set-rpath "\$ORIGIN/../lib" "$file"; done
+for file in "$folder"/bin/* "$folder"/lib/*; do patchelf --set-rpath "$search_path" "$file"; done
 echo "Bundled $(du -sh "$folder" | cut -f1) into $folder"

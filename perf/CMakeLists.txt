@@ -2,6 +2,9 @@ if(HALOCORR_HAS_CUDA)
   halocorr_program(coherence_bench
     SOURCES coherence_bench.cpp coherence_baselines.cu
     LIBRARIES halocorr::kernels nlohmann_json::nlohmann_json CUDA::cudart_static)
+  halocorr_program(record_bench
+    SOURCES record_bench.cpp record_baselines.cu
+    LIBRARIES halocorr::kernels nlohmann_json::nlohmann_json CUDA::cudart_static CUDA::cublas)
 endif()
 
 halocorr_program(file_bench SOURCES file_bench.cpp LIBRARIES halocorr::decomposition halocorr::io nlohmann_json::nlohmann_json)

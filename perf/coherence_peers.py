@@ -9,13 +9,12 @@ The timed forms apply halocorr's rule for void samples. Each is checked against 
 import functools
 import json
 import os
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from measuring import median_ms
 
 Array = Any
 Size = tuple[int, int]
@@ -134,12 +133,7 @@ def measure(peer: Jax | Cupy, looks: Size, window: Size) -> dict[str, float]:
         error = abs(peer.to_host(run()[:32, :32]) - expected).max()
         if not error < 1e-5:
             sys.exit(f"coherence_peers.py: {name} is wrong by {error}")
-        times = []
-        for _ in range(7):
-            start = time.perf_counter()
-            run()
-            times.append(1e3 * (time.perf_counter() - start))
-        figures[name] = statistics.median(times)
+        figures[name] = median_ms(run)
     return figures
 
 

@@ -2,9 +2,12 @@
 
 import importlib.util
 import json
+import statistics
 import subprocess
 import sys
 import time
+import timeit
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,6 +25,7 @@ class Bench:
     shape: str
     repeats: int
     device: str
+    record_gib: float
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,12 @@ def seconds_of(*words: object) -> float:
     start = time.perf_counter()
     output_of(*words)
     return time.perf_counter() - start
+
+
+def median_ms(run: Callable[[], object]) -> float:
+    """After a run to warm up."""
+    run()
+    return 1e3 * statistics.median(timeit.repeat(run, number=1, repeat=7))
 
 
 def is_installed(module: str) -> bool:

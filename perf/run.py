@@ -13,11 +13,15 @@ from pathlib import Path
 
 import coherence_kernels
 import coherence_program
+import record_kernels
+import record_program
 from measuring import HERE, Bench, Figures, output_of
 
 PARTS = {
     "coherence-kernels": coherence_kernels.measure,
     "coherence-program": coherence_program.measure,
+    "record-kernels": record_kernels.measure,
+    "record-program": record_program.measure,
 }
 
 
@@ -29,6 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", type=Path, default="perf.json", help="where the figures go (%(default)s)")
     add("--folder", type=Path, default=".", help="on the file system to measure (%(default)s)")
     add("--shape", default="13509x21632", help="of the scene (%(default)s)")
+    add("--record-gib", type=float, default=16, help="size of the long record (%(default)s)")
     add("--repeats", type=int, default=3, help="of each whole run (%(default)s)")
     add("--device", choices=["gpu", "cpu"], default="gpu", help="cpu leaves out the kernels")
     add("--bin", type=Path, default=bundled if bundled.is_dir() else HERE.parent / "build/bin")
@@ -44,7 +49,14 @@ def main() -> int:
     missed = 0
     for name in parts:
         with tempfile.TemporaryDirectory(prefix="halocorr-perf-", dir=options.folder) as folder:
-            bench = Bench(options.bin, Path(folder), options.shape, options.repeats, options.device)
+            bench = Bench(
+                options.bin,
+                Path(folder),
+                options.shape,
+                options.repeats,
+                options.device,
+                options.record_gib,
+            )
             figures, table = PARTS[name](bench)
         results |= {name: {**figures, "table": dataclasses.asdict(table)}}
         options.json.write_text(json.dumps(results, indent=2) + "\n")

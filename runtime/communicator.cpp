@@ -98,6 +98,13 @@ std::vector<std::string> Communicator::node_gather(const std::string& text) {
   return gather_texts(text, node_);
 }
 
+void Communicator::add_up(std::span<Index> values) {
+  agree();
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+                          MPI_SUM, ranks_),
+            "combine the sums");
+}
+
 void Communicator::close() {
   for (MPI_Comm* ranks : {&node_, &rounds_, &ranks_}) {
     check_mpi(MPI_Comm_free(ranks), "free a communicator");

@@ -2,9 +2,9 @@
 
 #include <mpi.h>
 
-#include <array>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -60,6 +60,9 @@ class Communicator {
 
   /// Collective. The texts of the ranks on this rank's node.
   std::vector<std::string> node_gather(const std::string& text);
+
+  /// Collective. Replaces each value with its total over all ranks.
+  void add_up(std::span<Index> values);
 
   /// Collective. Frees the MPI objects, which the destructor abandons.
   void close();

@@ -31,7 +31,7 @@ void Run::prepare(TileWork& work, const Schedule& schedule) {
   summary_ = {.device = placement_.device,
               .ranks = ranks_.size(),
               .threads = pipeline_->plan().threads,
-              .work_total = total_size(schedule.ranges)};
+              .work_total = pipeline_->total_amount()};
 }
 
 Attributes Run::provenance() {
@@ -48,6 +48,12 @@ void Run::stream() {
   done_ = pipeline_->run();
 }
 
+void Run::count(const Reduction& reduction, Index bytes_written) {
+  summary_.reduction = reduction.method();
+  done_.busy.reduce += reduction.seconds();
+  other_bytes_written_ += bytes_written;
+}
+
 RunSummary Run::finish(Index bytes_read, Index written_per_unit) {
   const RankReport own{.host = ranks_.host(),
                        .placement = placement_,
@@ -55,9 +61,10 @@ RunSummary Run::finish(Index bytes_read, Index written_per_unit) {
                        .work = done_,
                        .peak_memory = peak_resident_bytes(),
                        .bytes_read = bytes_read,
-                       .bytes_written = done_.units * written_per_unit};
+                       .bytes_written = done_.units * written_per_unit + other_bytes_written_};
   const std::vector<std::string> per_rank = ranks_.all_gather(to_json(own, ranks_.rank()));
   add_totals(summary_, per_rank);
+  if (summary_.work_total == 0) summary_.work_total = summary_.work_computed;
   summary_.wall_seconds = options_.clock.seconds();
   after_result([&] {
     if (options_.report.empty()) return;
@@ -74,6 +81,14 @@ void Run::after_result(const std::function<void()>& write) {
     throw RunError(fmt::format("{} The result {} is complete.", error.what(), options_.output));
   }
   ranks_.agree();
+}
+
+void require_cpu_for_simulation(RunOptions& options) {
+  if (options.resources.device == Device::gpu) {
+    throw InputError(
+        "simulate runs on the CPU, so that a seed means one result. Leave out --device.");
+  }
+  options.resources.device = Device::cpu;
 }
 
 void check_result_name(const std::string& path) {

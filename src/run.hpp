@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "decomposition/pipeline.hpp"
+#include "decomposition/reduction.hpp"
 #include "io/attributes.hpp"
 #include "io/output_paths.hpp"
 #include "runtime/stopwatch.hpp"
@@ -35,6 +36,7 @@ struct RunSummary {
   Index work_computed = 0;
   Index bytes_read = 0;
   Index bytes_written = 0;
+  std::string_view reduction = "none";
 };
 
 /// The steps that every streaming command takes, in the order of these functions. All are
@@ -53,7 +55,13 @@ class Run {
   /// The root attributes that every result has.
   [[nodiscard]] Attributes provenance();
 
+  /// After `prepare`.
+  [[nodiscard]] const Placement& placement() const { return placement_; }
+
   void stream();
+
+  /// For the report: sums that were combined, and bytes that this rank wrote besides its units'.
+  void count(const Reduction& reduction, Index bytes_written);
 
   /// Writes the report. The byte counts are this rank's.
   RunSummary finish(Index bytes_read, Index written_per_unit);
@@ -69,8 +77,12 @@ class Run {
   Placement placement_;
   std::unique_ptr<Pipeline> pipeline_;
   RankWork done_;
+  Index other_bytes_written_ = 0;
   RunSummary summary_;
 };
+
+/// Simulations run on the CPU, so that a seed means the same data everywhere.
+void require_cpu_for_simulation(RunOptions& options);
 
 /// Refuses a name for an HDF5 result that promises another format.
 void check_result_name(const std::string& path);

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "io/formats/npy.hpp"
+#include "io/plain_array_file.hpp"
 #include "io/raster_reader.hpp"
 #include "runtime/text.hpp"
 #include "src/layer_work.hpp"
@@ -69,30 +70,20 @@ void write_hdf5(Communicator& ranks, Run& run, SceneWork& work, ResultLayout lay
 void write_npy_folder(Communicator& ranks, Run& run, SceneWork& work, const ResultLayout& layout,
                       const RunOptions& options) {
   run.prepare(work, Schedule::all(work.shape().rows));
-  std::error_code error;
-  if (ranks.is_root()) fs::create_directories(options.output, error);
-  if (error) {
-    throw InputError(fmt::format("cannot make the folder {}: {}. Choose another name.",
-                                 options.output, error.message()));
-  }
+  if (ranks.is_root()) make_folder(options.output);
   std::vector<std::string> paths(layout.layers.size());
   std::ranges::transform(layout.layers, paths.begin(), [&](const Layer& layer) {
     return fs::path(options.output) / (layer.name + ".npy");
   });
   run.check_outputs(paths, {}, {});
 
-  std::deque<StagedFile> files;
+  std::deque<PlainArrayFile> files;
   std::vector<RowWriter> writers;
   for (std::size_t i = 0; i < paths.size(); ++i) {
-    const std::string preamble = npy_preamble(work.shape(), layout.layers[i].type);
-    const Index row_bytes = work.shape().cols * size_of(layout.layers[i].type);
-    const Index size = std::ssize(preamble) + work.shape().rows * row_bytes;
-    const File& file = files.emplace_back(ranks, paths[i], options.overwrite, size).file();
-    if (ranks.is_root()) {
-      file.reserve(size);
-      file.write_at(0, std::as_bytes(std::span(preamble)));
-    }
-    writers.emplace_back(file, std::ssize(preamble), work.shape().rows, row_bytes);
+    const SampleType type = layout.layers[i].type;
+    files.emplace_back(ranks, paths[i], options.overwrite, npy_preamble(work.shape(), type),
+                       work.shape().rows, work.shape().cols * size_of(type));
+    writers.push_back(files.back().rows());
   }
   work.write_to(writers);
   run.stream();
@@ -105,11 +96,7 @@ RunSummary run_simulate_scene(Communicator& ranks, const SceneRequest& request, 
                               Observer& observer) {
   check_raster_shape("--shape", request.model.shape);
   validate(request.model);
-  if (options.resources.device == Device::gpu) {
-    throw InputError(
-        "simulate runs on the CPU, so that a seed means one scene. Leave out --device.");
-  }
-  options.resources.device = Device::cpu;
+  require_cpu_for_simulation(options);
 
   const ResultLayout layout = scene_layout(request);
   SceneWork work(request, layout);

@@ -6,11 +6,12 @@ halocorr_program(unit_tests
           kernels/coherence_harness.cpp kernels/coherence_property_test.cpp
           kernels/coherence_reference.cpp kernels/coherence_test.cpp
           runtime/text_test.cpp runtime/thread_pool_test.cpp
-  LIBRARIES halocorr::kernels halocorr::decomposition halocorr::io GTest::gtest_main)
+          kernels/correlation_test.cpp runtime/exact_test.cpp src/moment_sums_test.cpp
+  LIBRARIES halocorr::commands GTest::gtest_main)
 
 halocorr_program(parallel_tests
   SOURCES decomposition/pipeline_test.cpp io/result_file_test.cpp runtime/communicator_test.cpp
-          support/parallel_main.cpp
+          decomposition/reduction_test.cpp support/parallel_main.cpp
   LIBRARIES halocorr::decomposition halocorr::io GTest::gtest)
 
 foreach(suite unit parallel program)

@@ -9,6 +9,6 @@ source jobs/setup.sh
 
 install_build_packages
 install_packages libgtest-dev
-find_python tests/requirements.txt numpy h5py xarray h5netcdf PIL pytest
+find_python tests/requirements.txt numpy h5py xarray h5netcdf PIL pytest scipy
 build -DHALOCORR_TESTS=ON -DHALOCORR_BENCHMARKS=ON
 tests/run-built.sh build/bin "$@"

@@ -164,20 +164,27 @@ std::string npy_preamble(Shape shape, SampleType type) {
   return std::string(magic) + version_and_length + text;
 }
 
+std::optional<NpyFile> read_npy_header(const File& file) {
+  const std::string head = file.head(magic.size() + 6);
+  if (!head.starts_with(magic)) return std::nullopt;
+  const Range text = locate_header(head, file);
+  return NpyFile{parse_npy_header(file.head(text.end).substr(text.begin), file.name()), text.end};
+}
+
 std::unique_ptr<RasterReader> open_npy(const Candidate& candidate) {
-  if (!candidate.head.starts_with(magic)) return nullptr;
   const std::string& path = candidate.name.file;
   File file = File::open_to_read(path);
-  const Range text = locate_header(candidate.head, file);
-  const NpyHeader header = parse_npy_header(file.head(text.end).substr(text.begin), path);
+  const std::optional<NpyFile> npy = read_npy_header(file);
+  if (!npy) return nullptr;
+  const auto& [header, offset] = *npy;
   if (header.shape.size() != 2) {
     throw InputError(
         fmt::format("{} has shape ({}), but a raster has two dimensions. Save one plane.", path,
                     fmt::join(header.shape, ", ")));
   }
   const RasterInfo info{path, {path}, "npy", {header.shape[0], header.shape[1]}, header.encoding};
-  check_raw_size(info, file, text.end, "its header", "Is it truncated, or still being written?");
-  return make_raw_reader(info, std::move(file), {text.end, header.fortran_order});
+  check_raw_size(info, file, offset, "its header", "Is it truncated, or still being written?");
+  return make_raw_reader(info, std::move(file), {offset, header.fortran_order});
 }
 
 }  // namespace halocorr

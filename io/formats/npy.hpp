@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/file.hpp"
 #include "runtime/sample_type.hpp"
 
 namespace halocorr {
@@ -17,6 +18,14 @@ struct NpyHeader {
 
 /// Parses the dictionary's text. Errors name the file `name`.
 NpyHeader parse_npy_header(std::string_view text, const std::string& name);
+
+struct NpyFile {
+  NpyHeader header;
+  Index offset = 0;  ///< Of the samples.
+};
+
+/// Absent for a file of another format.
+std::optional<NpyFile> read_npy_header(const File& file);
 
 /// All that comes before the samples of a little-endian array in C order.
 std::string npy_preamble(Shape shape, SampleType type);

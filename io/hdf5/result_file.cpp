@@ -145,8 +145,10 @@ class Skeleton {
   hid_t create(const std::string& name, hid_t type, const std::vector<hsize_t>& sides) {
     const Id space =
         check_.own(H5Screate_simple(static_cast<int>(sides.size()), sides.data(), nullptr));
+    const Id link = check_.own(H5Pcreate(H5P_LINK_CREATE));
+    check_(H5Pset_create_intermediate_group(link.get(), 1));
     return datasets_.emplace_back(check_(H5Dcreate2(file_, name.c_str(), type, space.get(),
-                                                    H5P_DEFAULT, creation_.get(), H5P_DEFAULT)));
+                                                    link.get(), creation_.get(), H5P_DEFAULT)));
   }
 
   [[nodiscard]] Index offset_of(hid_t dataset) const {

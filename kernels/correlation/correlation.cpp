@@ -44,13 +44,6 @@ std::int16_t channel_sample(const ChannelView& channel, Index index) {
 
 double hann_taper(Index position, Index length) { return hann(position, length); }
 
-bool are_pairs(const ChannelView& a, const ChannelView& b) {
-  const auto native = [](const ChannelView& channel) {
-    return channel.type == SampleType::int16 && !channel.big_endian && channel.stride == 2;
-  };
-  return native(a) && native(b) && b.data == a.data + sizeof(std::int16_t);
-}
-
 void pair_up(const Stream& stream, const ChannelView& a, const ChannelView& b,
              std::span<SamplePair> out) {
   if (out.empty()) return;

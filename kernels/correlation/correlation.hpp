@@ -38,9 +38,6 @@ struct ChannelView {
 /// Sample `index` of a channel in host memory.
 std::int16_t channel_sample(const ChannelView& channel, Index index);
 
-/// Whether the channels already are an array of `SamplePair`.
-bool are_pairs(const ChannelView& a, const ChannelView& b);
-
 void pair_up(const Stream& stream, const ChannelView& a, const ChannelView& b,
              std::span<SamplePair> out);
 
@@ -69,6 +66,10 @@ struct Segmentation {
   }
   [[nodiscard]] constexpr Range blocks_of(Range units) const {
     return {block_of(units.begin), block_of(units.end - 1) + 1};
+  }
+
+  [[nodiscard]] constexpr Index blocks_in(Index samples) const {
+    return ceil_div(samples / segment_samples(), block_segments);
   }
 
   /// The units that hold at least one of a record's samples.

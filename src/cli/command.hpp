@@ -39,7 +39,9 @@ struct Command {
 };
 
 Command coherence_command();
+Command correlate_command();
 Command info_command();
+Command simulate_record_command();
 Command simulate_scene_command();
 
 }  // namespace halocorr::cli

@@ -29,7 +29,7 @@ std::string version_text() {
 
 std::string overview(const std::vector<Command>& commands) {
   std::string text =
-      "InSAR coherence of full SAR scenes on GPU clusters.\n"
+      "InSAR coherence of full scenes, and correlation of long records, on GPU clusters.\n"
       "Usage: halocorr COMMAND [OPTIONS]\n"
       "       halocorr --help | --version\n\nCommands:\n";
   for (const Command& command : commands)

@@ -100,10 +100,10 @@ SampleType parse_sample_type(const std::string& name) {
 
 void summarise(const Session& session, const RunSummary& summary) {
   session.console.note(
-      fmt::format("wrote {} in {:.2f} s on the {} ({}, {} each): {} rows, {} read, {} written.",
+      fmt::format("wrote {} in {:.2f} s on the {} ({}, {} each): {} {}, {} read, {} written.",
                   session.arguments.text("output").value_or(""), summary.wall_seconds,
                   summary.device == Device::gpu ? "GPU" : "CPU", counted(summary.ranks, "rank"),
-                  counted(summary.threads, "thread"), summary.work_computed,
+                  counted(summary.threads, "thread"), summary.work_computed, session.console.noun(),
                   format_bytes(summary.bytes_read), format_bytes(summary.bytes_written)));
 }
 

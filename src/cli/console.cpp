@@ -19,11 +19,11 @@ constexpr Index bar_width = 30;
 /// A log that cannot be written is no reason to lose a result.
 void log(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
 
-std::string describe_progress(Index done, Index total, double seconds) {
+std::string describe_progress(Index done, Index total, double seconds, const std::string& noun) {
   const double rate = static_cast<double>(done) / seconds;
-  if (total == 0) return fmt::format("{} done, {:.0f} rows/s", done, rate);
+  if (total == 0) return fmt::format("{} done, {:.0f} {}/s", done, rate, noun);
   const Index left = std::llround(static_cast<double>(total - done) / rate);
-  return fmt::format("{:3}%, {:.0f} rows/s, {}:{:02}:{:02} left", 100 * done / total, rate,
+  return fmt::format("{:3}%, {:.0f} {}/s, {}:{:02}:{:02} left", 100 * done / total, rate, noun,
                      left / 3600, left / 60 % 60, left % 60);
 }
 
@@ -49,7 +49,7 @@ void Console::progress(Index done, Index total) {
   if (!chatty_ || done == 0 || since_shown_.seconds() < (terminal_ ? bar_interval : log_interval))
     return;
   since_shown_.lap();
-  const std::string state = describe_progress(done, total, since_start_->seconds());
+  const std::string state = describe_progress(done, total, since_start_->seconds(), noun_);
   if (!terminal_) {
     note(state);
     return;

@@ -20,6 +20,10 @@ class Console final : public Observer {
   void note(const std::string& message) override;
   void warn(const std::string& message) override;
 
+  /// What the command's work is counted in.
+  void count_in(std::string noun) { noun_ = std::move(noun); }
+  [[nodiscard]] const std::string& noun() const { return noun_; }
+
   /// A bar on a terminal, and now and then a line in a log.
   void progress(Index done, Index total) override;
 
@@ -32,6 +36,7 @@ class Console final : public Observer {
   bool speaks_;
   bool chatty_;
   bool terminal_;
+  std::string noun_ = "rows";
   bool bar_shown_ = false;
   std::optional<Stopwatch> since_start_;
   Stopwatch since_shown_;

@@ -33,8 +33,12 @@ class Shift final : public TileWork {
     }};
   }
 
-  [[nodiscard]] Range arrived(const Tile& tile) const override {
-    return tile.units.within({0, input_end});
+  Arrival arrived(const Tile& tile) override {
+    if (!input_end) return {tile.units};
+    // It trickles in: sometimes nothing has come, and sometimes more than a tile.
+    const Range units =
+        tile.units.within({0, std::min(*input_end, tile.units.begin + 23 * (reads_++ % 4))});
+    return {units, units.end == *input_end};
   }
 
   void compute(const Stream& stream, const Tile& tile) const override {
@@ -52,12 +56,14 @@ class Shift final : public TileWork {
     std::memcpy(&results[before], tile.outputs[0].data(), tile.units.size() * width);
   }
 
-  Index input_end = std::numeric_limits<Index>::max();
+  std::optional<Index> input_end;
   Stage failing = Stage::none;
   std::vector<Index> results;
 
  private:
   static constexpr Index width = sizeof(Index);
+
+  Index reads_ = 0;
 
   void fail_in(Stage stage) const {
     if (stage == failing) throw RunError("a stage failed");

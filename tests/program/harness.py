@@ -26,9 +26,9 @@ ENVIRONMENT = {
 }
 
 
-def command(*words, ranks=1):
+def command(*words, ranks=1, wrapper=()):
     launcher = [*MPIRUN, "-n", ranks] if ranks > 1 else []
-    return [str(word) for word in [*launcher, PROGRAM, *words]]
+    return [str(word) for word in [*launcher, *wrapper, PROGRAM, *words]]
 
 
 def execute(line, env=None, timeout=120, **options):
@@ -44,9 +44,9 @@ def execute(line, env=None, timeout=120, **options):
     )
 
 
-def halocorr(*words, ranks=1, **options):
+def halocorr(*words, ranks=1, wrapper=(), **options):
     """A run that must succeed."""
-    done = execute(command(*words, ranks=ranks), **options)
+    done = execute(command(*words, ranks=ranks, wrapper=wrapper), **options)
     assert done.returncode == 0, done.stderr
     return done
 
@@ -54,7 +54,7 @@ def halocorr(*words, ranks=1, **options):
 def assert_refusal(done, status, *phrases):
     """One error, with that status and those phrases."""
     assert done.returncode == status, done.stderr
-    asides = ("halocorr: using the", "halocorr: warning:", "  ")
+    asides = ("halocorr: using the", "halocorr: warning:", "halocorr: the last", "  ")
     lines = [
         line
         for line in done.stderr.splitlines()

@@ -244,7 +244,7 @@ def test_several_datasets_are_listed(pair):
         (lambda image: headerless("<f4", "", "")(image)[:1], "--shape and --dtype"),
         (headerless("<f4", "cint16", "little"), "holds 40504 bytes"),
         (
-            lambda image: [*headerless("<i2", "cint16", "big")(image), "--shape", f"{2**40}x9"],
+            lambda image: [*headerless("<i2", "cint16", "big")(image), "--shape", f"{2**40}x99"],
             "limits",
         ),
     ],

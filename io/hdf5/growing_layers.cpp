@@ -1,0 +1,135 @@
+#include "io/growing_layers.hpp"
+
+#include <fcntl.h>
+#include <hdf5_hl.h>
+
+#include <map>
+#include <numeric>
+
+#include "io/hdf5/attributes.hpp"
+#include "io/hdf5/types.hpp"
+
+namespace halocorr {
+
+using hdf5::Check;
+using hdf5::Id;
+
+class GrowingLayers::Open {
+ public:
+  struct Dataset {
+    Id id;
+    Id type;
+    std::vector<hsize_t> sides;
+  };
+
+  Open(const std::string& partial, const std::string& name)
+      : check(Check::writing(name)), raw(partial, O_WRONLY, name) {
+    const Id access = check.own(H5Pcreate(H5P_FILE_ACCESS));
+    check(H5Pset_file_locking(access.get(), false, true));
+    check(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18));
+    file = check.own(H5Fopen(partial.c_str(), H5F_ACC_RDWR, access.get()));
+  }
+
+  hid_t create(const std::string& name, SampleType type, std::vector<hsize_t> sides) {
+    constexpr hsize_t chunk_values = 8192;
+    std::vector<hsize_t> chunk = sides;
+    const hsize_t plane =
+        std::reduce(sides.begin() + 1, sides.end(), hsize_t{1}, std::multiplies());
+    chunk[0] = std::max<hsize_t>(1, chunk_values / plane);
+    std::vector<hsize_t> most = sides;
+    most[0] = H5S_UNLIMITED;
+    const int rank = static_cast<int>(sides.size());
+
+    const Id space = check.own(H5Screate_simple(rank, sides.data(), most.data()));
+    const Id creation = check.own(H5Pcreate(H5P_DATASET_CREATE));
+    check(H5Pset_chunk(creation.get(), rank, chunk.data()));
+    const Id link = check.own(H5Pcreate(H5P_LINK_CREATE));
+    check(H5Pset_create_intermediate_group(link.get(), 1));
+    Dataset& dataset = datasets[name] = {{}, hdf5::make_type(check, type), std::move(sides)};
+    dataset.id = check.own(H5Dcreate2(file.get(), name.c_str(), dataset.type.get(), space.get(),
+                                      link.get(), creation.get(), H5P_DEFAULT));
+    return dataset.id.get();
+  }
+
+  /// The planes in the file, and in memory.
+  [[nodiscard]] std::pair<Id, Id> select(const Dataset& dataset, Range planes) const {
+    std::vector<hsize_t> start(dataset.sides.size());
+    std::vector<hsize_t> count = dataset.sides;
+    start[0] = planes.begin;
+    count[0] = planes.size();
+    Id stored = check.own(H5Dget_space(dataset.id.get()));
+    check(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, start.data(), nullptr, count.data(),
+                              nullptr));
+    return {std::move(stored),
+            check.own(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr))};
+  }
+
+  void write(const std::string& name, Range planes, const void* values) {
+    Dataset& dataset = datasets.at(name);
+    dataset.sides[0] = std::max<hsize_t>(dataset.sides[0], planes.end);
+    check(H5Dset_extent(dataset.id.get(), dataset.sides.data()));
+    const auto [stored, memory] = select(dataset, planes);
+    check(H5Dwrite(dataset.id.get(), dataset.type.get(), memory.get(), stored.get(), H5P_DEFAULT,
+                   values));
+  }
+
+  Check check;
+  File raw;
+  Id file;
+  std::string axis;
+  std::map<std::string, Dataset> datasets;
+};
+
+GrowingLayers::GrowingLayers(const std::string& partial, const std::string& name,
+                             const std::vector<Axis>& axes, const std::vector<Layer>& layers)
+    : open_(std::make_unique<Open>(partial, name)) {
+  const Check& check = open_->check;
+  open_->axis = axes.back().name;
+  const hid_t growing = open_->create(open_->axis, SampleType::float64, {0});
+  check(H5DSset_scale(growing, open_->axis.c_str()));
+  hdf5::write_attributes(check, growing, axes.back().attributes);
+  for (const Layer& layer : layers) {
+    std::vector<hsize_t> sides(layer.axes.size());
+    for (std::size_t i = 1; i < sides.size(); ++i) sides[i] = axes.at(layer.axes[i]).length;
+    const hid_t dataset = open_->create(layer.name, layer.type, sides);
+    hdf5::write_attributes(check, dataset, layer.attributes);
+    for (unsigned i = 0; i < sides.size(); ++i) {
+      const Id scale =
+          check.own(H5Dopen2(open_->file.get(), axes.at(layer.axes[i]).name.c_str(), H5P_DEFAULT));
+      check(H5DSattach_scale(dataset, scale.get(), i));
+    }
+  }
+  flush();
+}
+
+GrowingLayers::~GrowingLayers() = default;
+
+void GrowingLayers::write(const std::string& layer, Range planes, ConstBytes bytes) {
+  open_->write(layer, planes, bytes.data());
+  const Range added{static_cast<Index>(open_->datasets.at(open_->axis).sides[0]), planes.end};
+  if (added.empty()) return;
+  std::vector<double> positions(added.size());
+  std::iota(positions.begin(), positions.end(), static_cast<double>(added.begin));
+  open_->write(open_->axis, added, positions.data());
+}
+
+void GrowingLayers::read(const std::string& layer, Range planes, Bytes bytes) const {
+  const Open::Dataset& dataset = open_->datasets.at(layer);
+  const auto [stored, memory] = open_->select(dataset, planes);
+  open_->check(H5Dread(dataset.id.get(), dataset.type.get(), memory.get(), stored.get(),
+                       H5P_DEFAULT, bytes.data()));
+}
+
+void GrowingLayers::flush() {
+  open_->check(H5Fflush(open_->file.get(), H5F_SCOPE_LOCAL));
+  open_->raw.sync();
+}
+
+void GrowingLayers::close(const Attributes& attributes) {
+  hdf5::write_attributes(open_->check, open_->file.get(), attributes);
+  flush();
+  open_->datasets.clear();
+  open_->check(H5Fclose(open_->file.release()));
+}
+
+}  // namespace halocorr

@@ -1,0 +1,124 @@
+#include "io/records/legacy_files.hpp"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+
+#include <cerrno>
+#include <cmath>
+#include <filesystem>
+
+#include "io/output_paths.hpp"
+#include "runtime/error.hpp"
+
+namespace halocorr {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_pending_bytes = std::size_t{1} << 18U;
+
+std::string time_of_day(double seconds, bool clock) {
+  Index milliseconds = std::llround(std::min(seconds, 1e15) * 1000);
+  if (clock) {
+    const std::tm local = fmt::localtime(milliseconds / 1000);
+    milliseconds =
+        ((local.tm_hour * 60 + local.tm_min) * 60 + local.tm_sec) * 1000 + milliseconds % 1000;
+  }
+  return fmt::format("{:02}:{:02}:{:02}.{:03}", milliseconds / 3600000, milliseconds / 60000 % 60,
+                     milliseconds / 1000 % 60, milliseconds % 1000);
+}
+
+}  // namespace
+
+std::vector<std::string> LegacyFiles::paths_in(const std::string& folder) {
+  return {link_target(fs::path(folder) / "cm.bin"), link_target(fs::path(folder) / "analysis.txt")};
+}
+
+void LegacyFiles::prepare(const std::string& folder, ExistingFiles existing, Index entry_values) {
+  make_folder(folder);
+  const std::vector<std::string> paths = paths_in(folder);
+  for (const std::string& path : paths) {
+    if (existing != ExistingFiles::refuse || access(path.c_str(), F_OK) != 0) continue;
+    throw InputError(
+        fmt::format("{} exists. Pass --append to add to it, or --overwrite to replace it.", path));
+  }
+  if (existing != ExistingFiles::append || access(paths[0].c_str(), F_OK) != 0) return;
+  const Index size = File::open_to_read(paths[0]).size();
+  if (size % (entry_values * Index{sizeof(double)}) == 0) return;
+  throw InputError(fmt::format(
+      "{} holds {} bytes, which are not whole entries of {} values. Append with its own "
+      "--period and --g2, or use another folder.",
+      paths[0], size, entry_values));
+}
+
+LegacyFiles::LegacyFiles(const std::string& folder, ExistingFiles existing,
+                         const LegacyHeader& header, bool watched)
+    : clock_times_(header.clock_times),
+      values_(paths_in(folder)[0], existing == ExistingFiles::append, watched),
+      text_(paths_in(folder)[1], existing == ExistingFiles::append, watched) {
+  text_.add(fmt::format("//////\nBuffer size (Samples)\n{}\nSampling Rate (Hz)\n{}\n///\n",
+                        header.buffer_samples, header.sample_rate));
+}
+
+void LegacyFiles::add(std::span<const double> entry, double time) {
+  values_.add({reinterpret_cast<const char*>(entry.data()), entry.size_bytes()});
+  text_.add(fmt::format("{}\t{}\t", ++entries_, time_of_day(time, clock_times_)));
+  for (const double value : entry) text_.add(fmt::format("{:.10f}\t", value));
+  text_.add("\n");
+}
+
+void LegacyFiles::flush() {
+  values_.flush();
+  text_.flush();
+}
+
+void LegacyFiles::finish() {
+  flush();
+  values_.finish();
+  text_.finish();
+}
+
+LegacyFiles::Output::Output(const std::string& path, bool append, bool watched)
+    : path_(path),
+      written_path_(append || watched ? path : partial_path(path)),
+      file_(written_path_, O_WRONLY | O_CREAT | (append ? 0 : O_TRUNC), path),
+      first_size_(file_.size()),
+      size_(first_size_),
+      undo_(!watched) {}
+
+LegacyFiles::Output::~Output() {
+  if (!undo_) return;
+  std::error_code already_failing;
+  if (written_path_ == path_) {
+    fs::resize_file(path_, first_size_, already_failing);
+  } else {
+    fs::remove(written_path_, already_failing);
+  }
+}
+
+void LegacyFiles::Output::add(std::string_view bytes) {
+  pending_ += bytes;
+  if (pending_.size() > most_pending_bytes) write_pending();
+}
+
+void LegacyFiles::Output::write_pending() {
+  file_.write_at(size_, std::as_bytes(std::span(pending_)));
+  file_.start_sync(size_, std::ssize(pending_));
+  size_ += std::ssize(pending_);
+  pending_.clear();
+}
+
+void LegacyFiles::Output::flush() {
+  write_pending();
+  file_.sync();
+}
+
+void LegacyFiles::Output::finish() {
+  file_.close();
+  if (std::rename(written_path_.c_str(), path_.c_str()) != 0) {
+    throw RunError(fmt::format("cannot replace {}: {}.", path_, system_message(errno)));
+  }
+  undo_ = false;
+}
+
+}  // namespace halocorr

@@ -1,0 +1,160 @@
+#include "io/records/record_file.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <filesystem>
+
+#include "io/formats/npy.hpp"
+#include "io/hdf5/contents.hpp"
+#include "io/open_raster.hpp"
+#include "io/raw_reader.hpp"
+#include "io/records/formats.hpp"
+#include "runtime/error.hpp"
+#include "runtime/text.hpp"
+
+namespace halocorr {
+namespace {
+
+void check_channels(const std::string& name, Index channels) {
+  if (channels >= 1 && channels <= max_channels) return;
+  throw InputError(
+      fmt::format("{} has {} channels, and a record has 1 to {}. Is it the right file?", name,
+                  channels, max_channels));
+}
+
+RecordFile open_interleaved(const InterleavedRecord& record, Observer& observer) {
+  check_channels(record.path, record.channels);
+  const Index frame_bytes = record.channels * size_of(record.encoding.type);
+  const Index size = std::max<Index>(0, record.bytes.size());
+  if (size % frame_bytes != 0) warn_of_stray_bytes(observer, record.path, size % frame_bytes);
+  RasterInfo info{record.path,
+                  {record.path},
+                  record.format,
+                  {size / frame_bytes, record.channels},
+                  record.encoding};
+  info.header_bytes = record.bytes.begin;
+  if (!record.header_file.empty()) info.files.push_back(record.header_file);
+  return {make_raw_reader(info, File::open_to_read(record.path), {record.bytes.begin}), false,
+          record.sample_rate};
+}
+
+RecordFile open_headerless(const File& file, const RecordOptions& options, Observer& observer) {
+  if (!options.offset) {
+    check_has_no_header(file.name(), file.head(16));
+  } else if (*options.offset > file.size()) {
+    throw InputError(fmt::format(
+        "--offset {} is beyond the end of {}, which holds {} bytes. Give the size of its header.",
+        *options.offset, file.name(), file.size()));
+  }
+  return open_interleaved({file.name(),
+                           "headerless",
+                           {options.offset.value_or(0), file.size()},
+                           {options.type.value_or(SampleType::int16)},
+                           options.channels.value_or(2)},
+                          observer);
+}
+
+/// Time runs along the longer axis.
+bool has_channels_in_rows(Shape shape) { return shape.rows < shape.cols && shape.rows > 0; }
+
+RecordFile open_npy(File file, const NpyFile& npy) {
+  const std::string path = file.name();
+  std::vector<Index> sides = npy.header.shape;
+  if (sides.size() == 1) sides.push_back(1);
+  if (sides.size() != 2) {
+    throw InputError(fmt::format("{} has shape ({}). Save a record as (samples, channels).", path,
+                                 fmt::join(sides, ", ")));
+  }
+  // An array in Fortran order is its transpose in C order, which can be read in long runs.
+  const Shape stated{sides[0], sides[1]};
+  const bool transposed = npy.header.fortran_order;
+  const RasterInfo info{path,
+                        {path},
+                        "npy",
+                        transposed ? Shape{stated.cols, stated.rows} : stated,
+                        npy.header.encoding};
+  check_raw_size(info, file, npy.offset, "its header", "Is it truncated, or still being written?");
+  return {make_raw_reader(info, std::move(file), {npy.offset}),
+          has_channels_in_rows(stated) != transposed};
+}
+
+RecordFile open_hdf5(const std::string& name, const std::string& path) {
+  RecordFile record{open_raster({name}, SampleKind::real)};
+  record.planar = has_channels_in_rows(record.info().shape);
+  for (const auto& [key, value] : list_hdf5_contents(path).attributes) {
+    if (key != "sample_rate") continue;
+    if (const auto* real = std::get_if<double>(&value)) record.sample_rate = *real;
+    if (const auto* integer = std::get_if<Index>(&value))
+      record.sample_rate = static_cast<double>(*integer);
+  }
+  return record;
+}
+
+RecordFile open_in_its_format(const std::string& name, const RecordOptions& options,
+                              Observer& observer) {
+  if (options.offset) return open_headerless(File::open_to_read(name), options, observer);
+  if (const auto sigmf = locate_sigmf(name)) return open_interleaved(*sigmf, observer);
+  const RasterName parts = split_raster_name(name);
+  File file = File::open_to_read(parts.file);
+  if (!parts.dataset.empty() || is_hdf5_file(parts.file)) return open_hdf5(name, parts.file);
+  if (const auto npy = read_npy_header(file)) return open_npy(std::move(file), *npy);
+  if (const auto wav = locate_wav(file, observer)) return open_interleaved(*wav, observer);
+
+  const std::string extension = lower_case(std::filesystem::path(name).extension().string());
+  if (extension == ".npy" || extension == ".h5" || extension == ".wav") {
+    throw InputError(fmt::format("{} does not start as a {} file does. Is it empty or damaged?",
+                                 name, extension));
+  }
+  return open_headerless(file, options, observer);
+}
+
+}  // namespace
+
+RecordFile open_record_file(const std::string& name, const RecordOptions& options,
+                            Observer& observer) {
+  RecordFile record = open_in_its_format(name, options, observer);
+  check_record_type(record.info().name, record.info().encoding.type);
+  check_channels(record.info().name, record.channels());
+  if (record.samples() == 0) {
+    throw InputError(fmt::format("{} is empty: it holds no samples. Is it the right file?", name));
+  }
+  if (!(record.sample_rate > 0 && record.sample_rate < HUGE_VAL)) record.sample_rate.reset();
+  return record;
+}
+
+void check_record_type(const std::string& name, SampleType type) {
+  if (type <= SampleType::int16) return;
+  throw InputError(fmt::format(
+      "{} holds {}, but a record holds a digitizer's counts. Give int16, uint16, int8 or uint8.",
+      name, name_of(type)));
+}
+
+void check_has_no_header(const std::string& name, std::string_view head) {
+  using Header = std::pair<std::string_view, std::string_view>;
+  constexpr std::array<Header, 8> headers{{{"ABF ", "an ABF"},
+                                           {"ABF2", "an ABF"},
+                                           {"GS V.", "a GaGe"},
+                                           {"RIFF", "a RIFF"},
+                                           {"RIFX", "a RIFF"},
+                                           {"RF64", "an RF64"},
+                                           {"\x93NUMPY", "a .npy"},
+                                           {"\x89HDF", "an HDF5"}}};
+  for (const auto& [start, kind] : headers) {
+    if (!head.starts_with(start)) continue;
+    throw InputError(fmt::format(
+        "{} starts with {} header, which would be read as samples. Give its size with --offset, "
+        "and --samples if anything follows the data.",
+        name, kind));
+  }
+}
+
+void warn_of_stray_bytes(Observer& observer, const std::string& name, Index bytes) {
+  observer.warn(fmt::format(
+      "{} ends with {} trailing byte{}, too few for a sample of every channel, which {} dropped. "
+      "Check --dtype, --channels and --offset.",
+      name, bytes, bytes == 1 ? "" : "s", bytes == 1 ? "is" : "are"));
+}
+
+}  // namespace halocorr

@@ -1,0 +1,75 @@
+"""The record kernels beside a device copy, the plain way and CuPy.
+
+Run on its own, this times CuPy and prints JSON.
+"""
+
+import json
+import sys
+from typing import Any
+
+import numpy as np
+from measuring import Bench, Figures, Ratio, Table, figures_of, is_installed, median_ms, quotient
+
+RECORD_BYTES = 1 << 30
+PERIOD = 8
+NAMES = {
+    "cross": "cross and both autos, W =",
+    "fourth": "fourth moments, W =",
+    "lags": "lags, K =",
+    "spectrum": "spectrum, NFFT =",
+}
+CASES = [
+    *("cross/8", "fourth/8", "cross/1", "cross/12", "cross/64", "fourth/16", "fourth/32"),
+    *("lags/16", "lags/4096", "spectrum/4096"),
+]
+
+
+def moments(record: Any, fourth: bool) -> Any:
+    """For a NumPy or a CuPy array. Without `fourth`, it is the cross matrix alone."""
+    halves = record.reshape(-1, 2, PERIOD, 2)
+    a, b = (halves[:, 0, :, channel].astype(float) - halves[:, 1, :, channel] for channel in (0, 1))
+    if fourth:
+        a, b = ((x[:, :, None] * x[:, None]).reshape(len(x), -1) for x in (a, b))
+    return a.T @ b
+
+
+def time_cupy() -> dict[str, float]:
+    import cupy
+
+    record = cupy.random.default_rng(1).integers(-32768, 32768, RECORD_BYTES // 2, dtype="int16")
+
+    def time_checked(fourth: bool) -> float:
+        expected = moments(record[:65536].get(), fourth)
+        found = moments(record[:65536], fourth).get()
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12 * abs(expected).max())
+        return median_ms(lambda: moments(record, fourth).get())
+
+    return {"cross/8": time_checked(False), "fourth/8": time_checked(True)}
+
+
+def measure(bench: Bench) -> tuple[Figures, Table]:
+    figures = figures_of(bench.bin / "record_bench", RECORD_BYTES, *CASES)
+    figures["cupy"] = figures_of(sys.executable, __file__) if is_installed("cupy") else {}
+    table = Table(
+        f"Record kernels, 1 GiB of int16, in ms, on an {figures['gpu']}, where a copy takes"
+        f" {figures['copy_ms']:.3g} and an upload {figures['upload_ms']:.3g}",
+        ["kernel", "halocorr", "plain", "CuPy", "of copy", "over plain"],
+    )
+    for case in CASES:
+        kernel, size = case.split("/")
+        ours, plain = figures["cases"][case]["halocorr_ms"], figures["cases"][case].get("plain_ms")
+        of_copy, over_plain = {"cross/8": (0.75, None), "fourth/8": (None, 8)}.get(
+            case, (None, None)
+        )
+        table.rows.append(
+            [
+                *(f"{NAMES[kernel]} {size}", ours, plain, figures["cupy"].get(case)),
+                Ratio(figures["copy_ms"] / ours, percent=True, at_least=of_copy),
+                plain and Ratio(quotient(plain, ours), at_least=over_plain),
+            ]
+        )
+    return figures, table
+
+
+if __name__ == "__main__":
+    print(json.dumps(time_cupy()))

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "src/correlate/legacy.hpp"
+#include "src/correlate/result.hpp"
+
+namespace halocorr {
+
+/// Collects a rank's tiles into blocks, and writes each block as soon as it is whole. So a rank
+/// holds on only to its first and last, which it may share with its neighbours.
+class Blocks {
+ public:
+  /// `legacy` may be null.
+  Blocks(const CorrelationParameters& parameters, CorrelationResult& result, LegacyOutput* legacy)
+      : parameters_(parameters), result_(result), legacy_(legacy) {}
+
+  /// The memory that one of these needs.
+  static Index bytes(const CorrelationParameters& parameters);
+
+  /// Adds one tile's part of a block. `arrival` is when the part began, for a live stream.
+  void add(Index block, std::span<const std::int64_t> second_order, std::span<const Limbs> fourth,
+           Index segments, std::optional<double> arrival);
+
+  /// For a live stream: puts the whole blocks on the disk.
+  void flush();
+
+  /// Collective. Completes the blocks that ranks share and the record's last, and writes all.
+  void finish(Communicator& ranks, Reduction& reduction);
+
+  /// On the root, after `finish`: the standard error of a dataset, from the record's full blocks.
+  [[nodiscard]] std::vector<double> standard_error(const std::string& name,
+                                                   Index full_blocks) const;
+
+ private:
+  struct Open {
+    MomentSums sums;
+    std::optional<double> arrival;
+  };
+
+  void close(Index block, const Open& open);
+  void write_pending();
+
+  const CorrelationParameters& parameters_;
+  CorrelationResult& result_;
+  LegacyOutput* legacy_;
+  std::map<Index, Open> open_;
+  Range pending_blocks_;
+  Arrays pending_;
+  Index pending_values_ = 0;
+  bool any_closed_ = false;
+};
+
+}  // namespace halocorr

@@ -1,0 +1,113 @@
+#include <fmt/core.h>
+
+#include <atomic>
+
+#include "decomposition/stop_signals.hpp"
+#include "io/records/live_stream.hpp"
+#include "src/correlate/record_input.hpp"
+
+namespace halocorr {
+namespace {
+
+/// A slow stream's tile goes ahead with what has come by then.
+constexpr double patience_seconds = 0.1;
+
+class LiveInput final : public RecordInput {
+ public:
+  explicit LiveInput(const RecordChoice& choice)
+      : choice_(choice),
+        type_(choice.options.type.value_or(SampleType::int16)),
+        channels_(choice.options.channels.value_or(2)),
+        frame_bytes_(channels_ * size_of(type_)),
+        pick_(picked_channels(choice, {0, 1}, channels_)),
+        stream_(choice.names[0], choice.options.offset.value_or(0) + choice.start * frame_bytes_,
+                choice.samples ? *choice.samples * frame_bytes_ : endless) {
+    check_record_type(stream_.name(), type_);
+  }
+
+  [[nodiscard]] Facts facts() const override {
+    return {.name = stream_.name(),
+            .files = {choice_.names[0] == "-" ? "/dev/stdin" : choice_.names[0]},
+            .attributes = {{"pick", std::vector{pick_[0], pick_[1]}},
+                           {"start", choice_.start},
+                           {"record", choice_.names[0]},
+                           {"record_dtype", std::string(name_of(type_))},
+                           {"record_channels", channels_},
+                           {"record_offset", choice_.options.offset.value_or(0)}},
+            .live = true};
+  }
+
+  [[nodiscard]] Index length() const override { return length_; }
+  [[nodiscard]] Index bytes_read() const override { return stream_.received(); }
+  [[nodiscard]] std::vector<Index> buffer_bytes(Index samples) const override {
+    return {samples * frame_bytes_};
+  }
+
+  /// What is kept for the next tile.
+  [[nodiscard]] Index working_bytes(Index samples, int /*threads*/) const override {
+    return samples * frame_bytes_;
+  }
+
+  Jobs read(Range samples, const std::vector<Bytes>& buffers) override {
+    return {[this, samples, buffer = buffers.at(0).first(samples.size() * frame_bytes_)] {
+      if (StopSignals::received()) stream_.stop();
+      first_held_ = samples.begin;
+      held_ = stream_.peek(buffer, patience_seconds);
+      if (!choice_.options.offset) check_has_no_header(stream_.name(), stream_.head());
+      if (stream_.ended()) length_ = stream_.received() / frame_bytes_;
+    }};
+  }
+
+  [[nodiscard]] Channels view(Index /*samples*/, const std::vector<Bytes>& buffers) const override {
+    const auto channel = [&](Index number) {
+      return ChannelView{&buffers.at(0)[number * size_of(type_)], channels_, type_};
+    };
+    return {channel(pick_[0]), channel(pick_[1])};
+  }
+
+  [[nodiscard]] bool is_stored_as_pairs() const override {
+    return holds_pairs({type_}, channels_, pick_);
+  }
+  [[nodiscard]] Index read_until() const override {
+    return first_held_ + std::ssize(held_) / frame_bytes_;
+  }
+
+  void keep_from(Index sample) override {
+    stream_.put_back(
+        held_.subspan(std::min((sample - first_held_) * frame_bytes_, std::ssize(held_))));
+  }
+
+  std::optional<double> arrival_time(Index sample) override {
+    return stream_.arrival_time(sample * frame_bytes_);
+  }
+
+  void remark(Observer& observer) const override {
+    const Index stray = stream_.received() % frame_bytes_;
+    if (stray != 0 && !StopSignals::received())
+      warn_of_stray_bytes(observer, stream_.name(), stray);
+    if (choice_.samples && length_ < *choice_.samples) {
+      observer.warn(fmt::format("{} ended after {} of the {} samples that were asked for.",
+                                stream_.name(), length(), *choice_.samples));
+    }
+  }
+
+ private:
+  StopSignals signals_;
+  RecordChoice choice_;
+  SampleType type_;
+  Index channels_;
+  Index frame_bytes_;
+  std::array<Index, 2> pick_;
+  LiveStream stream_;
+  std::atomic<Index> length_ = endless;
+  Index first_held_ = 0;
+  ConstBytes held_;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordInput> open_live_record(const RecordChoice& choice) {
+  return std::make_unique<LiveInput>(choice);
+}
+
+}  // namespace halocorr

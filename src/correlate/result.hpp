@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+
+#include "io/growing_layers.hpp"
+#include "src/correlate/sums.hpp"
+
+namespace halocorr {
+
+/// The HDF5 file of `correlate`. Its datasets under /blocks have a plane for each block, and any
+/// rank writes those of its own blocks.
+class CorrelationResult {
+ public:
+  /// Collective. `samples` is absent for a live stream, whose blocks are then added as they come.
+  CorrelationResult(Communicator& ranks, const RunOptions& options,
+                    const CorrelationParameters& parameters, std::optional<Index> samples,
+                    const Attributes& attributes);
+
+  /// Whole datasets.
+  void write(const Arrays& arrays);
+
+  /// The same planes of the datasets under /blocks, which are named without that.
+  void write_blocks(Range blocks, const Arrays& arrays);
+
+  /// After `share`.
+  [[nodiscard]] std::vector<double> read_blocks(const std::string& name, Range blocks) const;
+
+  /// For a live stream: lets other programs see the blocks so far, and keeps them whatever happens.
+  void flush();
+
+  /// Collective. Lets the root read every rank's blocks.
+  void share();
+
+  /// Collective.
+  void publish(Index samples);
+
+  [[nodiscard]] Index bytes_written() const { return bytes_written_; }
+
+ private:
+  struct Place {
+    SampleType type;
+    Index plane_bytes;
+    Index offset;
+  };
+
+  Communicator& ranks_;
+  const CorrelationParameters& parameters_;
+  std::map<std::string, Place> places_;
+  std::unique_ptr<ResultFile> file_;
+  std::unique_ptr<GrowingLayers> growing_;
+  std::unique_ptr<File> reader_;
+  Index bytes_written_ = 0;
+};
+
+}  // namespace halocorr

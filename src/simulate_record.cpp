@@ -1,0 +1,68 @@
+#include "src/simulate_record.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <filesystem>
+
+#include "io/formats/npy.hpp"
+#include "io/plain_array_file.hpp"
+#include "runtime/text.hpp"
+#include "src/layer_work.hpp"
+
+namespace halocorr {
+namespace {
+
+/// A row is one sample of each channel.
+class RecordWork final : public LayerWork {
+ public:
+  explicit RecordWork(const RecordModel& model)
+      : LayerWork({.axes = {{"sample", model.samples}, {"channel", 2}},
+                   .layers = {{"record", SampleType::int16, {0, 1}}}}),
+        model_(model) {}
+
+  [[nodiscard]] Footprint footprint(Device /*device*/, Index units) const override {
+    return {.outputs = output_bytes(units)};
+  }
+
+  void compute(const Stream& stream, const Tile& tile) const override {
+    simulate_record(
+        stream, model_, tile.units.begin,
+        std::span(reinterpret_cast<SamplePair*>(tile.outputs.at(0).data()), tile.units.size()));
+  }
+
+ private:
+  const RecordModel& model_;
+};
+
+}  // namespace
+
+RunSummary run_simulate_record(Communicator& ranks, const RecordModel& model, RunOptions options,
+                               Observer& observer) {
+  validate(model);
+  require_cpu_for_simulation(options);
+  const std::string extension =
+      lower_case(std::filesystem::path(options.output).extension().string());
+  constexpr std::array others{".h5",    ".hdf5",       ".nc",        ".wav",
+                              ".sigmf", ".sigmf-data", ".sigmf-meta"};
+  if (std::ranges::count(others, extension) > 0 || options.output == "-") {
+    throw InputError(fmt::format(
+        "-o {}: a simulated record is a .npy or a headerless file. Name it .npy or .bin.",
+        options.output));
+  }
+
+  RecordWork work(model);
+  Run run(ranks, options, observer, "simulate record");
+  run.check_outputs({options.output}, {}, {});
+  run.prepare(work, Schedule::all(model.samples));
+  const std::string preamble =
+      extension == ".npy" ? npy_preamble(work.shape(), SampleType::int16) : "";
+  PlainArrayFile file(ranks, options.output, options.overwrite, preamble, model.samples,
+                      work.bytes_per_row());
+  work.write_to({file.rows()});
+  run.stream();
+  file.publish();
+  return run.finish(0, work.bytes_per_row());
+}
+
+}  // namespace halocorr

@@ -1,0 +1,216 @@
+// The record kernels against sums of 128-bit integers.
+
+#include "kernels/correlation/correlation.hpp"
+
+#include <array>
+#include <random>
+
+#include "tests/support/devices.hpp"
+
+namespace halocorr::test {
+namespace {
+
+using Record = std::vector<SamplePair>;
+
+/// Half of the samples are at either end of the range, and the channels differ.
+Record wild_record(Index samples, unsigned seed) {
+  std::mt19937 random(seed);
+  const auto sample = [&] {
+    const auto bits = random();
+    return static_cast<std::int16_t>((bits & 0x10000U) != 0 ? bits : 0x7FFF + (bits & 1U));
+  };
+  Record record(samples);
+  for (SamplePair& pair : record) pair = {sample(), sample()};
+  return record;
+}
+
+/// a[i] for `channel` 0 and b[i] for 1.
+Int128 demodulated(const Record& record, Index period, Index segment, int channel, Index i) {
+  const SamplePair early = record.at(2 * period * segment + i);
+  const SamplePair late = record.at(2 * period * segment + period + i);
+  return channel == 0 ? early.a - late.a : early.b - late.b;
+}
+
+template <typename Term>
+Int128 sum_over(Range range, const Term& term) {
+  Int128 sum = 0;
+  for (Index i = range.begin; i < range.end; ++i) sum += term(i);
+  return sum;
+}
+
+class Correlation : public OnEachDevice {
+ protected:
+  /// Runs `kernel(samples, out)` with both in buffers of exactly their size, and `out` poisoned.
+  template <typename T, typename Kernel>
+  std::vector<T> run(Samples samples, Index outputs, const Kernel& kernel) {
+    std::vector<T> out(outputs);
+    const Bytes bytes = std::as_writable_bytes(std::span(out));
+    std::ranges::fill(bytes, std::byte{0x55});
+    const Buffer input(stream().memory(), static_cast<Index>(samples.size_bytes()));
+    const Buffer output(stream().memory(), std::ssize(bytes));
+    stream().copy(input.bytes(), std::as_bytes(samples));
+    stream().copy(output.bytes(), bytes);
+    kernel(Samples(reinterpret_cast<SamplePair*>(input.data()), samples.size()),
+           std::span(reinterpret_cast<T*>(output.data()), outputs));
+    stream().copy(bytes, output.bytes());
+    stream().synchronize();
+    return out;
+  }
+
+  /// A moment kernel's outputs for the units of a record from `first_unit` on.
+  template <typename T>
+  std::vector<T> moments(void (*kernel)(const Stream&, const SegmentTile&, std::span<T>),
+                         const Record& record, Segmentation cuts, Index first_unit,
+                         Index block_size) {
+    const Range units{first_unit, cuts.units_in(std::ssize(record))};
+    return run<T>(
+        Samples(record).subspan(cuts.samples_of(units).begin),
+        cuts.blocks_of(units).size() * block_size,
+        [&](Samples samples, std::span<T> out) { kernel(stream(), {cuts, units, samples}, out); });
+  }
+
+  std::vector<BinSums> periodograms(const Record& record, Index length, Range windows) {
+    const WelchEstimator estimator(GetParam(), length);
+    const Buffer scratch(stream().memory(), WelchEstimator::working_bytes(GetParam(), length));
+    const WelchWindows shape{length};
+    return run<BinSums>(Samples(record).subspan(windows.begin * shape.step()), shape.bins(),
+                        [&](Samples samples, std::span<BinSums> out) {
+                          estimator.sum(stream(), samples, windows, out, scratch.bytes());
+                        });
+  }
+};
+
+TEST_P(Correlation, SegmentWorkedByHand) {
+  // a = (1 - 4, 2 - 8) and b = (10 - 5, 0 + 32768).
+  const Record record{{1, 10}, {2, 0}, {4, 5}, {8, -32768}};
+  EXPECT_EQ(moments(sum_second_order, record, {2, 1}, 0, 13),
+            (std::vector<std::int64_t>{-15, -98304, -30, -196608, 9, 18, 18, 36, 25, 163840, 163840,
+                                       1073741824, 1}));
+}
+
+TEST_P(Correlation, SecondOrderSumsAreExactAtFullScale) {
+  for (const Index period : {1, 2, 7, 8, 12, 16, 17, 64}) {
+    // The tile starts in the middle of a block, and ends in a short block and a part of a segment.
+    const Segmentation cuts{period, 2500};
+    const Record record = wild_record(2 * period * 2803 + 1, 1);
+    const SecondOrderLayout layout{period};
+    const auto sums = moments(sum_second_order, record, cuts, 1, layout.size());
+    for (const Index block : {0, 1}) {
+      const Range segments = block == 0 ? Range{2048, 2500} : Range{2500, 2803};
+      for (Index entry = 0; entry < layout.clipped(); ++entry) {
+        const Index matrix = entry / (period * period);
+        const Int128 expected = sum_over(segments, [&](Index s) {
+          return demodulated(record, period, s, matrix == 2 ? 1 : 0, entry / period % period) *
+                 demodulated(record, period, s, matrix == 1 ? 0 : 1, entry % period);
+        });
+        ASSERT_TRUE(sums[block * layout.size() + entry] == expected) << period << " " << entry;
+      }
+      const auto clipped = [](int value) { return value == 32767 || value == -32768 ? 1 : 0; };
+      EXPECT_TRUE(sums[block * layout.size() + layout.clipped()] ==
+                  sum_over(segments.scaled(2 * period),
+                           [&](Index t) { return clipped(record[t].a) + clipped(record[t].b); }));
+    }
+  }
+}
+
+TEST_P(Correlation, FourthMomentsMatchIntegerArithmetic) {
+  for (const auto& [period, count] :
+       {std::pair<Index, Index>{1, 4500}, {3, 700}, {8, 2100}, {9, 90}, {13, 41}, {32, 11}}) {
+    const Record record = wild_record(2 * period * count, 2);
+    const Index pairs = pair_count(period);
+    const auto sums = moments(sum_fourth_moments, record, {period, 1 << 20}, 0, pairs * pairs);
+    std::mt19937 random(3);
+    for (int trial = 0; trial < 2000; ++trial) {
+      std::array<Index, 4> at{};
+      for (Index& position : at) position = static_cast<Index>(random() % period);
+      const Int128 expected = sum_over({0, count}, [&, w = period](Index s) {
+        return demodulated(record, w, s, 0, at[0]) * demodulated(record, w, s, 0, at[1]) *
+               demodulated(record, w, s, 1, at[2]) * demodulated(record, w, s, 1, at[3]);
+      });
+      const Int128 found =
+          sums[pair_index(at[0], at[1]) * pairs + pair_index(at[2], at[3])].value();
+      ASSERT_NEAR(static_cast<double>(found - expected), 0,
+                  1e-12 * static_cast<double>(sums[0].value()))
+          << period;
+    }
+  }
+}
+
+TEST_P(Correlation, LagSumsAreExactByEitherMethod) {
+  Record record = wild_record(40000, 4);
+  std::fill_n(record.begin(), 20000,
+              SamplePair{-32768, 32767});  // The largest sums that there are.
+  for (const Index lags : {0, 5, 48, 49, 300, 4096}) {
+    const Index own = 40000 - lags / 2;
+    const LagCorrelator correlator(GetParam(), lags);
+    const Buffer scratch(stream().memory(), LagCorrelator::working_bytes(GetParam(), lags));
+    const auto sums = run<LagSums>(record, lags + 2, [&](Samples samples, std::span<LagSums> out) {
+      correlator.sum(stream(), samples, own, out, scratch.bytes());
+    });
+    for (Index lag = lags; lag >= 0; lag -= 1 + lags / 128) {
+      const auto expected = [&](auto first, auto second) {
+        return sum_over({0, std::min(own, 40000 - lag)},
+                        [&](Index t) { return record[t].*first * record[t + lag].*second; });
+      };
+      ASSERT_TRUE(sums[lag].aa == expected(&SamplePair::a, &SamplePair::a) &&
+                  sums[lag].bb == expected(&SamplePair::b, &SamplePair::b) &&
+                  sums[lag].ab == expected(&SamplePair::a, &SamplePair::b) &&
+                  sums[lag].ba == expected(&SamplePair::b, &SamplePair::a))
+          << lag << " of " << lags;
+    }
+    EXPECT_TRUE(sums.back().aa == sum_over({0, own}, [&](Index t) { return record[t].a; }));
+    EXPECT_TRUE(sums.back().bb == sum_over({0, own}, [&](Index t) { return record[t].b; }));
+  }
+}
+
+TEST_P(Correlation, ToneLandsInItsBinWithItsPhase) {
+  // A quarter of the sample rate on an offset, with B a quarter turn behind A.
+  Record record(64);
+  for (std::size_t t = 0; t < record.size(); ++t) {
+    record[t] = {std::array<std::int16_t, 4>{110, 100, 90, 100}.at(t % 4),
+                 std::array<std::int16_t, 4>{0, 20, 0, -20}.at(t % 4)};
+  }
+  // Under a Hann taper, a tone of amplitude c has the height c N / 4, and half that on either side.
+  const auto sums = periodograms(record, 16, {0, 7});
+  const auto mean = [](const Limbs& sum) {
+    return static_cast<double>(sum.value()) / spectrum_scale / 7;
+  };
+  EXPECT_NEAR(mean(sums[4].power_a), 40 * 40, 1e-6);
+  EXPECT_NEAR(mean(sums[5].power_b), 40 * 40, 1e-6);
+  EXPECT_NEAR(mean(sums[4].cross_im), -40 * 80, 1e-6);
+  EXPECT_EQ(mean(sums[4].cross_re), 0);
+  EXPECT_EQ(mean(sums[0].power_a), 0);
+}
+
+TEST_P(Correlation, PeriodogramsOfTwoTilesAddUpToThoseOfOne) {
+  const Record record = wild_record(150000, 5);
+  for (const Index length : {2, 255, 1000, 4096}) {
+    const Index windows = std::min<Index>(700, WelchWindows{length}.count_in(150000));
+    const auto all = periodograms(record, length, {0, windows});
+    const auto first = periodograms(record, length, {0, 37});
+    const auto rest = periodograms(record, length, {37, windows});
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      ASSERT_TRUE(all[k].power_a.value() > 0);
+      for (const auto part :
+           {&BinSums::power_a, &BinSums::power_b, &BinSums::cross_re, &BinSums::cross_im}) {
+        ASSERT_TRUE((all[k].*part).value() == (first[k].*part).value() + (rest[k].*part).value())
+            << length;
+      }
+    }
+  }
+}
+
+TEST_P(Correlation, ChannelsOfOtherTypesArePairedAboutZero) {
+  const Record bytes{{0x00FF, 0x0180}, {0x7F01, -1}};
+  const auto pairs = run<SamplePair>(bytes, 2, [&](Samples samples, std::span<SamplePair> out) {
+    const std::byte* const data = std::as_bytes(samples).data();
+    pair_up(stream(), {data, 4, SampleType::uint8}, {data + 2, 2, SampleType::uint16, true}, out);
+  });
+  EXPECT_EQ((std::array{pairs[0].a, pairs[0].b, pairs[1].a, pairs[1].b}),
+            (std::array<std::int16_t, 4>{127, 1, -127, 32767}));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Correlation, each_device(), device_name);
+
+}  // namespace
+}  // namespace halocorr::test
