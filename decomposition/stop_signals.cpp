@@ -2,30 +2,40 @@
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 
 #include "runtime/error.hpp"
 
 namespace halocorr {
 namespace {
 
-constexpr std::array stop_signals{SIGINT, SIGTERM, SIGUSR1};
+constexpr std::array stop_signals{SIGINT, SIGTERM, SIGUSR1, SIGHUP};
 
-std::atomic<bool> stop_received = false;
+/// `timeout`, and scripts that pass signals on, deliver one request twice.
+constexpr std::chrono::milliseconds echo_time{250};
+
+using Moment = std::chrono::steady_clock::time_point;
+std::atomic<Moment> first_received{};
 
 void on_stop_signal(int number) {
-  if (!stop_received.exchange(true)) return;
+  const Moment now = std::chrono::steady_clock::now();
+  Moment first{};
+  if (first_received.compare_exchange_strong(first, now) || now - first < echo_time) return;
   if (std::signal(number, SIG_DFL) == SIG_ERR || std::raise(number) != 0) std::_Exit(128 + number);
 }
 
 }  // namespace
 
 StopSignals::StopSignals() {
-  stop_received = false;
+  first_received = Moment{};
   struct sigaction action{};
   action.sa_handler = on_stop_signal;
   action.sa_flags = SA_RESTART;
   for (std::size_t i = 0; i < stop_signals.size(); ++i) {
-    if (sigaction(stop_signals.at(i), &action, &earlier_.at(i)) != 0) {
+    const int number = stop_signals.at(i);
+    const bool known = sigaction(number, nullptr, &earlier_.at(i)) == 0;
+    const bool under_nohup = number == SIGHUP && earlier_.at(i).sa_handler == SIG_IGN;
+    if (!known || (!under_nohup && sigaction(number, &action, nullptr) != 0)) {
       throw RunError("cannot catch stop signals: " + system_message(errno) + ".");
     }
   }
@@ -36,6 +46,6 @@ StopSignals::~StopSignals() {
     sigaction(stop_signals.at(i), &earlier_.at(i), nullptr);
 }
 
-bool StopSignals::received() { return stop_received; }
+bool StopSignals::received() { return first_received.load() != Moment{}; }
 
 }  // namespace halocorr

@@ -5,8 +5,8 @@
 
 namespace halocorr {
 
-/// While one of these exists, SIGINT, SIGTERM and SIGUSR1 ask for a stop. A second signal has its
-/// usual effect, and ends the process at once.
+/// While one of these exists, SIGINT, SIGTERM, SIGUSR1 and SIGHUP ask for a stop. A second signal
+/// has its usual effect, and ends the process at once.
 class StopSignals {
  public:
   StopSignals();
@@ -18,7 +18,7 @@ class StopSignals {
   [[nodiscard]] static bool received();
 
  private:
-  std::array<struct sigaction, 3> earlier_{};
+  std::array<struct sigaction, 4> earlier_{};
 };
 
 }  // namespace halocorr

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <filesystem>
 
 #include "runtime/error.hpp"
 #include "runtime/text.hpp"
@@ -142,6 +143,15 @@ void write_whole_file(const std::string& path, ConstBytes contents) {
     contents = contents.subspan(count);
   }
   file.close();
+}
+
+void check_free_space(const std::string& path, Index size) {
+  std::error_code unknown;
+  const auto space = std::filesystem::space(std::filesystem::absolute(path).parent_path(), unknown);
+  if (unknown || space.capacity == 0 || space.free >= static_cast<std::uintmax_t>(size)) return;
+  throw RunError(fmt::format("cannot write {}: it needs {}, and its disk has {} free.{}", path,
+                             format_bytes(size), format_bytes(static_cast<Index>(space.free)),
+                             mend_for(ENOSPC)));
 }
 
 void check_file_size_limit(const std::string& name, Index size) {

@@ -19,16 +19,6 @@ namespace fs = std::filesystem;
 
 std::string folder_of(const std::string& path) { return fs::absolute(path).parent_path(); }
 
-/// A guard against starting what cannot finish. The writes themselves are checked too.
-void check_free_space(const std::string& path, Index size) {
-  std::error_code unknown;
-  const fs::space_info space = fs::space(folder_of(path), unknown);
-  if (unknown || space.capacity == 0 || space.free >= static_cast<std::uintmax_t>(size)) return;
-  throw RunError(fmt::format(
-      "cannot write {}: it needs {}, and its disk has {} free. Make room, or write somewhere else.",
-      path, format_bytes(size), format_bytes(static_cast<Index>(space.free))));
-}
-
 bool still_has_its_name(const File& file, const std::string& path) {
   struct stat opened{};
   struct stat named{};

@@ -2,44 +2,68 @@
 
 import fcntl
 import json
+import os
 import statistics
 import subprocess
 import sys
-import time
+import timeit
 from pathlib import Path
 
 import numpy as np
-from measuring import Bench, Figures, Ratio, Table, figures_of, output_of, seconds_of
+from measuring import Bench, Cell, Figures, Ratio, Table, figures_of, output_of, seconds_of
 
 DIGITIZER_GB_PER_S = 2.63
 MEBIBYTE = 1 << 20
 
 
-def feed_rate(record: Path, *line: object) -> float:
-    """GB/s at which a program takes up to 8 GiB through a pipe, once it has started."""
-    with record.open("rb") as file:
-        data = memoryview(file.read(256 * MEBIBYTE))
-    pieces = [data[at : at + MEBIBYTE] for at in range(0, len(data), MEBIBYTE)]
-    with subprocess.Popen([str(word) for word in line], stdin=subprocess.PIPE) as process:
+def feed_rate(record: Path, copying: bool, *line: object) -> float:
+    """GB/s at which a program that has started takes the record's start, 31 times, from a pipe.
+
+    The feeder either writes the bytes, or has the kernel lend the pipe their cached pages.
+    """
+    size = min(256 * MEBIBYTE, record.stat().st_size)
+    words = [str(word) for word in line]
+    with record.open("rb") as file, subprocess.Popen(words, stdin=subprocess.PIPE) as process:
         assert process.stdin
-        fcntl.fcntl(process.stdin, fcntl.F_SETPIPE_SZ, MEBIBYTE)
-        process.stdin.writelines(pieces)
-        start = time.perf_counter()
-        process.stdin.writelines(31 * pieces)
-        process.stdin.flush()
-        seconds = time.perf_counter() - start
+        pipe, data = process.stdin.fileno(), memoryview(file.read(size))
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, MEBIBYTE)
+
+        def feed() -> None:
+            at = 0
+            while at < size:
+                at += (
+                    os.write(pipe, data[at:])
+                    if copying
+                    else os.splice(file.fileno(), pipe, size - at, at)
+                )
+
+        feed()
+        seconds = timeit.timeit(feed, number=31)
     if process.returncode != 0:
         sys.exit(f"{line[0]} failed on a pipe")
-    return 31 * len(data) / seconds / 1e9
+    return 31 * size / seconds / 1e9
 
 
-def check_result(result: Path) -> None:
+def live_row(record: Path, copying: bool, on_gpu: bool, *line: object) -> list[Cell]:
+    pipe = feed_rate(record, copying, "dd", "of=/dev/null", "bs=1M", "status=none")
+    rate = feed_rate(record, copying, *line)
+    return [
+        f"live, --g2, fed by {'write' if copying else 'splice'}",
+        rate,
+        f"the digitizer's {DIGITIZER_GB_PER_S} GB/s; the pipe alone carries {pipe:.3g}",
+        Ratio(
+            rate / DIGITIZER_GB_PER_S, at_least=1 if on_gpu and pipe > DIGITIZER_GB_PER_S else None
+        ),
+    ]
+
+
+def check_result(result: Path, repeats: int = 1) -> None:
     """Against the simulated correlation of 0.5, at an amplitude of 1000."""
     import h5py
 
     with h5py.File(result) as file:
         error = abs(file["cross"][()] - 1e6 * np.eye(8)).max()
-        if not error < 6 * 2.3e6 / file.attrs["segments"] ** 0.5:
+        if not error < 6 * 2.3e6 / (file.attrs["segments"] / repeats) ** 0.5:
             sys.exit(f"the cross matrix is wrong by {error}")
 
 
@@ -67,10 +91,9 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
 
     run(samples)
     rounds = [one_round() for _ in range(bench.repeats)]
-    figures: Figures = {"rounds": rounds}
-    figures["live"] = feed_rate(record, program, "correlate", "-", "--g2", *options)
-    check_result(result)
-    figures["pipe"] = feed_rate(record, "dd", "of=/dev/null", "bs=1M", "status=none")
+    live = [program, "correlate", "-", "--g2", *options]
+    live_rows = [live_row(record, copying, on_gpu, *live) for copying in (False, True)]
+    check_result(result, repeats=32)
 
     def median(name: str, key: str = "seconds") -> float:
         return float(statistics.median(each[name][key] for each in rounds))
@@ -101,11 +124,7 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
         table.rows.append([title, rate, slower if name == "whole" else "the same", share])
     memory = median("whole", "peak_memory_bytes") / median("tenth", "peak_memory_bytes")
     table.rows += [
-        [
-            *("live, --g2", figures["live"]),
-            f"the digitizer's {DIGITIZER_GB_PER_S} GB/s (the bare pipe carries {figures['pipe']:.3g})",
-            Ratio(figures["live"] / DIGITIZER_GB_PER_S, at_least=1 if on_gpu else None),
-        ],
+        *live_rows,
         [
             "file",
             None,
@@ -114,4 +133,4 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
         ],
         ["file", None, "the peak memory for a tenth of it", Ratio(memory)],
     ]
-    return figures, table
+    return {"rounds": rounds}, table

@@ -24,6 +24,7 @@ class SharedLibrary {
 };
 
 /// Declares a member that points to the function `name` of the member `library`.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration cannot have them.
 #define HALOCORR_LOADED(name) decltype(::name)* name = library.find<decltype(::name)>(#name)
 
 }  // namespace halocorr

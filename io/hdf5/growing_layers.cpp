@@ -105,6 +105,11 @@ GrowingLayers::GrowingLayers(const std::string& partial, const std::string& name
 GrowingLayers::~GrowingLayers() = default;
 
 void GrowingLayers::write(const std::string& layer, Range planes, ConstBytes bytes) {
+  // A write that fails inside HDF5 spoils the file, so stop while it can still be closed. The
+  // margin is for all that HDF5 has cached.
+  const Index needed = std::ssize(bytes) + (Index{12} << 20);
+  check_file_size_limit(open_->raw.name(), open_->raw.size() + needed);
+  check_free_space(open_->raw.name(), needed);
   open_->write(layer, planes, bytes.data());
   const Range added{static_cast<Index>(open_->datasets.at(open_->axis).sides[0]), planes.end};
   if (added.empty()) return;

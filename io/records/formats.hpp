@@ -21,6 +21,6 @@ struct InterleavedRecord {
 std::optional<InterleavedRecord> locate_wav(const File& file, Observer& observer);
 
 /// `name` is the metadata, the data, or their common stem.
-std::optional<InterleavedRecord> locate_sigmf(const std::string& name);
+std::optional<InterleavedRecord> locate_sigmf(const std::string& name, Observer& observer);
 
 }  // namespace halocorr

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cmath>
 #include <filesystem>
+#include <fstream>
 
 #include "io/output_paths.hpp"
 #include "runtime/error.hpp"
@@ -28,6 +29,18 @@ std::string time_of_day(double seconds, bool clock) {
                      milliseconds / 1000 % 60, milliseconds % 1000);
 }
 
+/// Whether `analysis.txt` ends with a whole line, and its first entry has so many values.
+bool can_continue(const std::string& path, Index entry_values) {
+  const File file = File::open_to_read(path);
+  std::byte last{'\n'};
+  if (file.size() > 0) file.read_at(file.size() - 1, {&last, 1});
+  std::ifstream text(path);
+  Index tabs = 0;
+  for (std::string line; tabs == 0 && std::getline(text, line);)
+    tabs = std::ranges::count(line, '\t');
+  return last == std::byte{'\n'} && (tabs == 0 || tabs == entry_values + 2);
+}
+
 }  // namespace
 
 std::vector<std::string> LegacyFiles::paths_in(const std::string& folder) {
@@ -42,13 +55,16 @@ void LegacyFiles::prepare(const std::string& folder, ExistingFiles existing, Ind
     throw InputError(
         fmt::format("{} exists. Pass --append to add to it, or --overwrite to replace it.", path));
   }
-  if (existing != ExistingFiles::append || access(paths[0].c_str(), F_OK) != 0) return;
-  const Index size = File::open_to_read(paths[0]).size();
-  if (size % (entry_values * Index{sizeof(double)}) == 0) return;
-  throw InputError(fmt::format(
-      "{} holds {} bytes, which are not whole entries of {} values. Append with its own "
-      "--period and --g2, or use another folder.",
-      paths[0], size, entry_values));
+  if (existing != ExistingFiles::append) return;
+  const auto exists = [](const std::string& path) { return access(path.c_str(), F_OK) == 0; };
+  if ((exists(paths[0]) &&
+       File::open_to_read(paths[0]).size() % (entry_values * Index{sizeof(double)}) != 0) ||
+      (exists(paths[1]) && !can_continue(paths[1], entry_values))) {
+    throw InputError(fmt::format(
+        "the files in {} are not whole entries of {} values. Append with their own --period and "
+        "--g2, or use another folder.",
+        folder, entry_values));
+  }
 }
 
 LegacyFiles::LegacyFiles(const std::string& folder, ExistingFiles existing,

@@ -80,29 +80,44 @@ RecordFile open_npy(File file, const NpyFile& npy) {
           has_channels_in_rows(stated) != transposed};
 }
 
+/// Writers store one number as itself, as text or as a list of one.
+template <typename T>
+std::optional<double> as_number(const T& value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return static_cast<double>(value);
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return parse_number(value);
+  } else {
+    return value.size() == 1 ? as_number(value[0]) : std::nullopt;
+  }
+}
+
 RecordFile open_hdf5(const std::string& name, const std::string& path) {
   RecordFile record{open_raster({name}, SampleKind::real)};
   record.planar = has_channels_in_rows(record.info().shape);
   for (const auto& [key, value] : list_hdf5_contents(path).attributes) {
     if (key != "sample_rate") continue;
-    if (const auto* real = std::get_if<double>(&value)) record.sample_rate = *real;
-    if (const auto* integer = std::get_if<Index>(&value))
-      record.sample_rate = static_cast<double>(*integer);
+    std::visit([&](const auto& stated) { record.sample_rate = as_number(stated); }, value);
   }
   return record;
 }
 
 RecordFile open_in_its_format(const std::string& name, const RecordOptions& options,
                               Observer& observer) {
+  const std::string extension = lower_case(std::filesystem::path(name).extension().string());
+  if (extension == ".csv" || extension == ".tsv" ||
+      (extension == ".sigmf-meta" && options.offset)) {
+    throw InputError(
+        fmt::format("{} is text, which would be read as samples. Name a binary record.", name));
+  }
   if (options.offset) return open_headerless(File::open_to_read(name), options, observer);
-  if (const auto sigmf = locate_sigmf(name)) return open_interleaved(*sigmf, observer);
+  if (const auto sigmf = locate_sigmf(name, observer)) return open_interleaved(*sigmf, observer);
   const RasterName parts = split_raster_name(name);
   File file = File::open_to_read(parts.file);
   if (!parts.dataset.empty() || is_hdf5_file(parts.file)) return open_hdf5(name, parts.file);
   if (const auto npy = read_npy_header(file)) return open_npy(std::move(file), *npy);
   if (const auto wav = locate_wav(file, observer)) return open_interleaved(*wav, observer);
 
-  const std::string extension = lower_case(std::filesystem::path(name).extension().string());
   if (extension == ".npy" || extension == ".h5" || extension == ".wav") {
     throw InputError(fmt::format("{} does not start as a {} file does. Is it empty or damaged?",
                                  name, extension));
@@ -133,20 +148,31 @@ void check_record_type(const std::string& name, SampleType type) {
 
 void check_has_no_header(const std::string& name, std::string_view head) {
   using Header = std::pair<std::string_view, std::string_view>;
-  constexpr std::array<Header, 8> headers{{{"ABF ", "an ABF"},
-                                           {"ABF2", "an ABF"},
-                                           {"GS V.", "a GaGe"},
-                                           {"RIFF", "a RIFF"},
-                                           {"RIFX", "a RIFF"},
-                                           {"RF64", "an RF64"},
-                                           {"\x93NUMPY", "a .npy"},
-                                           {"\x89HDF", "an HDF5"}}};
+  constexpr auto headers = std::to_array<Header>({{"ABF ", "ABF"},
+                                                  {"ABF2", "ABF"},
+                                                  {"GS V.", "GaGe"},
+                                                  {"TDSm", "TDMS"},
+                                                  {"MATLAB", "MATLAB"},
+                                                  {"RIFF", "RIFF"},
+                                                  {"RIFX", "RIFF"},
+                                                  {"RF64", "RF64"},
+                                                  {"\x93NUMPY", ".npy"},
+                                                  {"\x89HDF", "HDF5"},
+                                                  {"CDF\1", "netCDF-3"},
+                                                  {"CDF\2", "netCDF-3"},
+                                                  {"PK\3\4", "zip or .npz"},
+                                                  {"\x1F\x8B\x08", "gzip"},
+                                                  {"\x28\xB5\x2F\xFD", "zstd"},
+                                                  {"\xFD"
+                                                   "7zXZ",
+                                                   "xz"}});
   for (const auto& [start, kind] : headers) {
     if (!head.starts_with(start)) continue;
-    throw InputError(fmt::format(
-        "{} starts with {} header, which would be read as samples. Give its size with --offset, "
-        "and --samples if anything follows the data.",
-        name, kind));
+    throw InputError(
+        fmt::format("{} starts with the header of {}, which would be read as samples. Convert it; "
+                    "or give the header's size "
+                    "with --offset, and --samples if anything follows the data.",
+                    name, kind));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "io/records/formats.hpp"
 #include "io/text_file.hpp"
@@ -60,24 +61,42 @@ void read_datatype(const std::string& datatype, InterleavedRecord& record) {
   if (code[0] == 'c') record.channels *= 2;
 }
 
-InterleavedRecord read_metadata(const std::string& path, const fs::path& stem) {
+InterleavedRecord read_metadata(const std::string& path, const fs::path& stem, Observer& observer) {
   const Json metadata = parse_metadata(path);
   const Json& global = metadata.at("global");
   InterleavedRecord record{.path = sibling(stem, ".sigmf-data", ".SIGMF-DATA"),
                            .format = "sigmf",
                            .channels = count_in(global, "core:num_channels", 1, path),
                            .header_file = path};
+  const Index stated_channels = record.channels;
   read_datatype(global.at("core:datatype"), record);
+  if (stated_channels > 1 && record.channels > stated_channels) {
+    observer.warn(
+        fmt::format("{} has complex channels. --pick counts their I and Q apart: 0,2 is the I of "
+                    "the first two.",
+                    path));
+  }
   if (global.contains("core:dataset"))
     record.path = stem.parent_path() / global["core:dataset"].get<std::string>();
-  if (global.contains("core:sample_rate"))
-    record.sample_rate = global["core:sample_rate"].get<double>();
+  const Json rate = global.value("core:sample_rate", Json());
+  if (!rate.is_null() && !rate.is_number()) refuse(path, "core:sample_rate is not a number");
+  if (rate.is_number()) record.sample_rate = rate.get<double>();
 
   const Json captures = metadata.value("captures", Json::array());
+  std::set<Index> shifts;
   for (std::size_t i = 0; i < captures.size(); ++i) {
     const Index header = count_in(captures.at(i), "core:header_bytes", 0, path);
     if (i > 0 && header > 0) refuse(path, "it has headers between its captures");
     record.bytes.begin += header;
+    const Index start = count_in(captures.at(i), "core:sample_start", 0, path);
+    if (captures.at(i).contains("core:global_index"))
+      shifts.insert(count_in(captures.at(i), "core:global_index", 0, path) - start);
+  }
+  if (shifts.size() > 1) {
+    observer.warn(
+        fmt::format("{} has gaps between its captures, which are joined. Use --start and --samples "
+                    "to take one.",
+                    path));
   }
   record.bytes.end =
       File::open_to_read(record.path).size() - count_in(global, "core:trailing_bytes", 0, path);
@@ -86,7 +105,7 @@ InterleavedRecord read_metadata(const std::string& path, const fs::path& stem) {
 
 }  // namespace
 
-std::optional<InterleavedRecord> locate_sigmf(const std::string& name) {
+std::optional<InterleavedRecord> locate_sigmf(const std::string& name, Observer& observer) {
   fs::path stem = name;
   const std::string extension = lower_case(stem.extension().string());
   if (extension == ".sigmf") {
@@ -99,7 +118,7 @@ std::optional<InterleavedRecord> locate_sigmf(const std::string& name) {
   if (!named && (access(name.c_str(), F_OK) == 0 || access(path.c_str(), F_OK) != 0))
     return std::nullopt;
   try {
-    return read_metadata(path, stem);
+    return read_metadata(path, stem, observer);
   } catch (const Json::exception& error) {
     const std::string_view cause = error.what();
     refuse(path, printable(cause.substr(cause.find("] ") + 2, 200)));

@@ -4,6 +4,7 @@
 
 #include "io/records/formats.hpp"
 #include "runtime/error.hpp"
+#include "runtime/text.hpp"
 
 namespace halocorr {
 namespace {
@@ -74,8 +75,8 @@ class WavReader {
   InterleavedRecord with_data(Index at, Index length) {
     if (!record_) refuse("its data comes before its format");
     const Index rest = size_ - at;
-    if (length == unknown_size && long_size_) {
-      length = *long_size_;
+    if (length == unknown_size && long_size_ > 0) {
+      length = long_size_;
     } else if (length == unknown_size || (length == 0 && rest > 0) ||
                rest - length > unknown_size) {
       // Left by a recorder that was stopped, or that went past the 4 GiB which the header can
@@ -90,6 +91,14 @@ class WavReader {
                       "To read what is there, give --offset {}.",
                       file_.name(), rest, length, at));
     }
+    const Index next = at + round_up(length, 2);
+    if (next + 8 <= size_ &&
+        (printable(text(next, 4)).size() != 4 || number(next + 4, 4) > size_ - next)) {
+      observer_.warn(
+          fmt::format("{} goes on for {} bytes after the length in its header. If they are "
+                      "samples, give --offset {}.",
+                      file_.name(), size_ - next, at));
+    }
     record_->bytes = {at, at + length};
     return *record_;
   }
@@ -97,7 +106,7 @@ class WavReader {
   const File& file_;
   Observer& observer_;
   Index size_;
-  std::optional<Index> long_size_;
+  Index long_size_ = 0;
   std::optional<InterleavedRecord> record_;
 };
 

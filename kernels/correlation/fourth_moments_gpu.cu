@@ -2,7 +2,8 @@
 // a[i] a[j] with the products b[m] b[n], which are formed in registers and never stored.
 //
 // A warp takes one unit and one 40x40 part of the result; at a period of 8 there is only one. It
-// demodulates a stage of segments into shared memory while the next is being loaded.
+// demodulates a stage of segments into shared memory, and leaves waiting for the loads to
+// the other warps: fetching ahead takes registers, and so warps, and was slower.
 
 #include "kernels/correlation/warp_gpu.cuh"
 
@@ -18,7 +19,7 @@ struct FourthLaunch {
   SegmentTile tile;
   Limbs* out;
   int parts;           ///< Along each side of the result.
-  int stage_segments;  ///< A multiple of four.
+  int stage_segments;  ///< A multiple of eight.
 };
 
 /// A stage's demodulated values, position by position.
@@ -31,85 +32,113 @@ struct Stage {
 /// into different banks.
 __device__ __forceinline__ int pitch_of(int stage_segments) { return stage_segments | 4; }
 
-/// A lane's share of the samples of a stage.
-class StageLoader {
- public:
-  __device__ StageLoader(int period, int stage_segments)
-      : period_(period), stage_segments_(stage_segments), reciprocal_(65535 / period + 1) {}
-
-  __device__ __forceinline__ void fetch(const SamplePair* start, int segments_left) {
-    for_values([&](int v, int segment, int position) {
-      const bool exists = segment < min(segments_left, stage_segments_);
-      const SamplePair* const sample = start + (2 * segment * period_ + position);
-      early_[v] = exists ? load_pair(sample) : SamplePair{};
-      late_[v] = exists ? load_pair(sample + period_) : SamplePair{};
-    });
-  }
-
-  __device__ __forceinline__ void store(Stage& stage) const {
-    for_values([&](int v, int segment, int position) {
-      if (segment >= stage_segments_) return;
-      const int slot = position * pitch_of(stage_segments_) + segment;
-      stage.a[slot] = early_[v].a - late_[v].a;
-      stage.b[slot] = early_[v].b - late_[v].b;
-    });
-  }
-
- private:
-  template <typename Visit>
-  __device__ __forceinline__ void for_values(const Visit& visit) const {
-    int lane = static_cast<int>(threadIdx.x) % warp_threads;
-    // Opaque, or the compiler keeps all these indices in registers that the sums need.
-    asm volatile("" : "+r"(lane));
+/// Fills a stage from the segments at `start`, with zeros beyond the last.
+__device__ __forceinline__ void demodulate(const SamplePair* start, int segments_left, int period,
+                                           int stage_segments, Stage& stage) {
+  int lane = static_cast<int>(threadIdx.x) % warp_threads;
+  // Opaque, or the compiler keeps all the indices below in registers that the sums need.
+  asm volatile("" : "+r"(lane));
+  const int reciprocal = 65535 / period + 1;
+  int slots[lane_values];
+  SamplePair early[lane_values];
+  SamplePair late[lane_values];
 #pragma unroll
-    for (int v = 0; v < lane_values; ++v) {
-      const int index = v * warp_threads + lane;
-      const int segment = index * reciprocal_ >> 16;
-      visit(v, segment, index - segment * period_);
-    }
+  for (int v = 0; v < lane_values; ++v) {
+    const int index = v * warp_threads + lane;
+    const int segment = index * reciprocal >> 16;
+    const int position = index - segment * period;
+    const bool exists = segment < min(segments_left, stage_segments);
+    const SamplePair* const sample = start + (2 * segment * period + position);
+    early[v] = exists ? load_pair(sample) : SamplePair{};
+    late[v] = exists ? load_pair(sample + period) : SamplePair{};
+    slots[v] = segment < stage_segments ? position * pitch_of(stage_segments) + segment : -1;
   }
-
-  int period_;
-  int stage_segments_;
-  int reciprocal_;  ///< Divides an index within a stage by the period.
-  SamplePair early_[lane_values];
-  SamplePair late_[lane_values];
-};
-
-/// Where a lane finds the two factors of its product in each fragment along one side.
-struct Factors {
-  int2 slots[side];
-
-  __device__ Factors(int first_pair, int pairs, int pitch) {
-    const int lane = static_cast<int>(threadIdx.x) % warp_threads;
 #pragma unroll
-    for (int f = 0; f < side; ++f) {
-      const int2 positions = pair_at(min(first_pair + 8 * f + lane / 4, pairs - 1));
-      slots[f] = {positions.x * pitch + lane % 4, positions.y * pitch + lane % 4};
-    }
-  }
-
-  __device__ __forceinline__ double product(const double* values, int f) const {
-    return values[slots[f].x] * values[slots[f].y];
-  }
-};
-
-__device__ __forceinline__ void add_four_segments(const double* a, const double* b,
-                                                  const Factors& rows, const Factors& cols,
-                                                  Fragment (&sums)[side][side]) {
-  double of_a[side];
-#pragma unroll
-  for (int r = 0; r < side; ++r) of_a[r] = rows.product(a, r);
-#pragma unroll
-  for (int c = 0; c < side; ++c) {
-    const double of_b = cols.product(b, c);
-    add_to_both(sums[0][c], sums[1][c], of_a[0], of_a[1], of_b);
-    add_to_both(sums[2][c], sums[3][c], of_a[2], of_a[3], of_b);
-    sums[4][c].add(of_a[4], of_b);
+  for (int v = 0; v < lane_values; ++v) {
+    if (slots[v] < 0) continue;
+    stage.a[slots[v]] = early[v].a - late[v].a;
+    stage.b[slots[v]] = early[v].b - late[v].b;
   }
 }
 
-__global__ void __launch_bounds__(block_warps* warp_threads, 5)
+/// Where a lane finds the two factors of its product in each fragment along one side.
+struct Factors {
+  int2 offsets[side];  ///< In bytes, which saves an instruction for each load.
+
+  __device__ Factors(int first_pair, int pairs, int pitch) {
+    const int lane = static_cast<int>(threadIdx.x) % warp_threads;
+    const auto offset = [&](int position) {
+      return (position * pitch + lane % 4) * int{sizeof(double)};
+    };
+#pragma unroll
+    for (int f = 0; f < side; ++f) {
+      const int2 positions = pair_at(min(first_pair + 8 * f + lane / 4, pairs - 1));
+      offsets[f] = {offset(positions.x), offset(positions.y)};
+    }
+  }
+
+  /// For the lane's segment, and for the one four later.
+  __device__ __forceinline__ double2 products(const double* values, int f) const {
+    const auto at = [&](int offset) {
+      return reinterpret_cast<const double*>(reinterpret_cast<const char*>(values) + offset);
+    };
+    const double* const x = at(offsets[f].x);
+    const double* const y = at(offsets[f].y);
+    return {x[0] * y[0], x[4] * y[4]};
+  }
+};
+
+/// The fragments of the last row are kept transposed, so that they too can be added in pairs.
+__device__ __forceinline__ void add_eight_segments(const double* a, const double* b,
+                                                   const Factors& rows, const Factors& cols,
+                                                   Fragment (&sums)[side][side]) {
+  double2 of_a[side];
+  double2 of_b[side];
+#pragma unroll
+  for (int f = 0; f < side; ++f) {
+    of_a[f] = rows.products(a, f);
+    of_b[f] = cols.products(b, f);
+  }
+#pragma unroll
+  for (int c = 0; c < side; ++c) {
+    add_to_both(sums[0][c], sums[1][c], of_a[0], of_a[1], of_b[c]);
+    add_to_both(sums[2][c], sums[3][c], of_a[2], of_a[3], of_b[c]);
+  }
+  add_to_both(sums[4][0], sums[4][1], of_b[0], of_b[1], of_a[4]);
+  add_to_both(sums[4][2], sums[4][3], of_b[2], of_b[3], of_a[4]);
+  sums[4][4].add(of_b[4].x, of_a[4].x);
+  sums[4][4].add(of_b[4].y, of_a[4].y);
+}
+
+/// Adds a row of fragments, of which `size` is inside the result, to the totals. They pass through
+/// `spare` so that neighbouring lanes add neighbouring digits, which takes far fewer transactions.
+__device__ __forceinline__ void add_rows(const Fragment (&sums)[side], bool transposed, int2 size,
+                                         int pairs, Limbs* totals, double* spare) {
+  const int lane = static_cast<int>(threadIdx.x) % warp_threads;
+#pragma unroll
+  for (int i = 0; i < 2 * side; ++i) {
+    const int down = lane / 4;
+    const int across = 2 * (lane % 4) + i % 2;
+    spare[(transposed ? across : down) * 8 * side + i / 2 * 8 + (transposed ? down : across)] =
+        sums[i / 2].sums[i % 2];
+  }
+  __syncwarp();
+  constexpr int row_digits = 3 * 8 * side;
+#pragma unroll 2
+  for (int i = lane; i < size.x * row_digits; i += warp_threads) {
+    const int col = i % row_digits / 3;
+    if (col >= size.y) continue;
+    const LimbSum sum = LimbSum::of(spare[i / 3]);
+    Limbs& total = totals[i / row_digits * pairs + col];
+    const int digit = i % 3;
+    AddAtomically{}(
+        digit == 0 ? total.low : (digit == 1 ? total.middle : total.high),
+        static_cast<std::int64_t>(digit == 0 ? sum.low : (digit == 1 ? sum.middle : sum.high)));
+  }
+  __syncwarp();
+}
+
+__global__ void __launch_bounds__(block_warps* warp_threads, 6)
     sum_pair_products(const __grid_constant__ FourthLaunch launch) {
   __shared__ Stage stages[block_warps];
   Stage& stage = stages[threadIdx.x / warp_threads];
@@ -127,30 +156,24 @@ __global__ void __launch_bounds__(block_warps* warp_threads, 5)
   const Range segments = segments_in_tile(tile, unit);
 
   Fragment sums[side][side] = {};
-  StageLoader loader(period, launch.stage_segments);
   const SamplePair* next = tile.samples.data() + segments.begin * 2 * period;
-  loader.fetch(next, static_cast<int>(segments.size()));
   for (int left = static_cast<int>(segments.size()); left > 0; left -= launch.stage_segments) {
-    loader.store(stage);
+    demodulate(next, left, period, launch.stage_segments, stage);
     __syncwarp();
     next += launch.stage_segments * 2 * period;
-    loader.fetch(next, left - launch.stage_segments);
-    for (int s = 0; s < min(left, launch.stage_segments); s += 4) {
-      add_four_segments(stage.a + s, stage.b + s, rows, cols, sums);
+#pragma unroll 1
+    for (int s = 0; s < min(left, launch.stage_segments); s += 8) {
+      add_eight_segments(stage.a + s, stage.b + s, rows, cols, sums);
     }
     __syncwarp();
   }
 
   Limbs* const block = launch.out + block_in_tile(tile, unit) * pairs * pairs;
-  const int lane = static_cast<int>(threadIdx.x) % warp_threads;
 #pragma unroll
-  for (int i = 0; i < 2 * side * side; ++i) {
-    const int r = i / (2 * side);
-    const int c = i / 2 % side;
-    const int row = first_row + 8 * r + lane / 4;
-    const int col = first_col + 8 * c + 2 * (lane % 4) + i % 2;
-    if (row < pairs && col < pairs)
-      LimbSum::of(sums[r][c].sums[i % 2]).add_to(block[row * pairs + col], AddAtomically{});
+  for (int r = 0; r < side; ++r) {
+    const int row = first_row + 8 * r;
+    add_rows(sums[r], r == side - 1, {min(8, pairs - row), min(8 * side, pairs - first_col)}, pairs,
+             block + row * pairs + first_col, stage.a);
   }
 }
 
@@ -158,7 +181,7 @@ __global__ void __launch_bounds__(block_warps* warp_threads, 5)
 
 void sum_fourth_moments_on_gpu(const Stream& stream, const SegmentTile& tile, Limbs* out) {
   const Index parts = ceil_div(pair_count(tile.cuts.period), 8 * side);
-  const Index stage_segments = round_down(stage_values / tile.cuts.period, 4);
+  const Index stage_segments = round_down(stage_values / tile.cuts.period, 8);
   launch_kernel(
       stream, sum_pair_products,
       {ceil_div(tile.units.size() * parts * parts, block_warps), block_warps * warp_threads, 0},

@@ -61,6 +61,22 @@ __device__ __forceinline__ void add_to_both(Fragment& upper, Fragment& lower, do
 #endif
 }
 
+/// The same for eight segments: `x` is for segment k, and `y` for k + 4.
+__device__ __forceinline__ void add_to_both(Fragment& upper, Fragment& lower, double2 upper_row,
+                                            double2 lower_row, double2 col) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
+      "{%8, %9}, {%0, %1, %2, %3};"
+      : "+d"(upper.sums[0]), "+d"(upper.sums[1]), "+d"(lower.sums[0]), "+d"(lower.sums[1])
+      : "d"(upper_row.x), "d"(lower_row.x), "d"(upper_row.y), "d"(lower_row.y), "d"(col.x),
+        "d"(col.y));
+#else
+  add_to_both(upper, lower, upper_row.x, lower_row.x, col.x);
+  add_to_both(upper, lower, upper_row.y, lower_row.y, col.y);
+#endif
+}
+
 /// The inverse of `pair_index`: the smaller of the two, and the larger.
 __device__ __forceinline__ int2 pair_at(int index) {
   const int larger = static_cast<int>((sqrtf(8.0F * static_cast<float>(index) + 1.5F) - 1) / 2);

@@ -47,8 +47,10 @@ ExitStatus run_on_all_ranks(const std::vector<std::string>& words, Stopwatch clo
 ExitStatus run(const std::vector<std::string>& words) {
   const Stopwatch clock;
   try {
-    // Past a limit on file size, a write should fail with a cause and not kill the process.
-    if (std::signal(SIGXFSZ, SIG_IGN) == SIG_ERR) throw RunError("cannot ignore SIGXFSZ.");
+    // A write past a limit on file size, or to a log whose reader has gone, should only fail.
+    for (const int number : {SIGXFSZ, SIGPIPE}) {
+      if (std::signal(number, SIG_IGN) == SIG_ERR) throw RunError("cannot ignore a signal.");
+    }
     start_hdf5();
     start_mpi();
     return run_on_all_ranks(words, clock);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/hdf5/contents.hpp"
 #include "io/picture/canvas.hpp"
 #include "io/records/live_stream.hpp"
 #include "runtime/text.hpp"
@@ -60,7 +61,9 @@ void check_length(const RecordInput& input, const CorrelationParameters& paramet
   if (length < segment) {
     throw InputError(
         length == 0
-            ? fmt::format("{} is empty: it gave no samples. Check what writes it.", facts.name)
+            ? fmt::format(
+                  "{} is empty: it gave no samples. Check what writes it, --offset and --start.",
+                  facts.name)
             : fmt::format("{} has {} samples a channel, shorter than one segment of {}. Give more, "
                           "or a smaller --period.",
                           facts.name, length, segment));
@@ -81,6 +84,19 @@ void check_length(const RecordInput& input, const CorrelationParameters& paramet
   }
 }
 
+/// A live run stores its count of samples last, and a run on files first.
+bool is_of_a_live_run(const std::string& partial) {
+  try {
+    const Attributes attributes = list_hdf5_contents(partial).attributes;
+    const auto has = [&](const char* name) {
+      return std::ranges::count(attributes, name, &Attributes::value_type::first) > 0;
+    };
+    return has("block_segments") && !has("samples");
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 void check_outputs(Run& run, const Communicator& ranks, const CorrelateRequest& request,
                    const RunOptions& options, const RecordInput::Facts& facts) {
   if (!request.legacy.empty() && !request.parameters.sample_rate) {
@@ -88,10 +104,9 @@ void check_outputs(Run& run, const Communicator& ranks, const CorrelateRequest& 
         "--legacy needs a sample rate, and the record states none. Give --sample-rate.");
   }
   const std::string partial = partial_path(link_target(options.output));
-  if (facts.live && !options.overwrite && access(partial.c_str(), F_OK) == 0) {
+  if (ranks.is_root() && !options.overwrite && is_of_a_live_run(partial)) {
     throw InputError(fmt::format(
-        "{} exists, and may hold the blocks of a live run. Rename it, or pass --overwrite.",
-        partial));
+        "{} exists, and holds the blocks of a live run. Rename it, or pass --overwrite.", partial));
   }
   std::vector<SideFile> sides;
   if (!request.legacy.empty() && ranks.is_root()) sides = LegacyOutput::prepare(request, options);

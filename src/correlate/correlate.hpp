@@ -43,7 +43,7 @@ struct CorrelateRequest {
 };
 
 /// `halocorr correlate`. Collective; call it inside `Communicator::together`.
-RunSummary run_correlate(Communicator& ranks, const CorrelateRequest& request,
+RunSummary run_correlate(Communicator& ranks, const CorrelateRequest& asked,
                          const RunOptions& options, Observer& observer);
 
 }  // namespace halocorr

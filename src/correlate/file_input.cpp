@@ -98,10 +98,18 @@ class FileInput final : public RecordInput {
   }
 
   void check_descriptions(const RecordOptions& options) const {
+    const RecordFile& a = files_.front();
+    const RecordFile& b = files_.back();
+    const bool any_headerless = a.info().format == "headerless" || b.info().format == "headerless";
+    const SampleType type = a.info().encoding.type;
+    if (!any_headerless && (options.type.value_or(type) != type ||
+                            options.channels.value_or(a.channels()) != a.channels())) {
+      throw InputError(
+          fmt::format("{} says that it has {} channels of {}. Leave out --dtype and --channels.",
+                      a.info().name, a.channels(), name_of(type)));
+    }
     if (files_.size() == 1) return;
-    const RecordFile& a = files_[0];
-    const RecordFile& b = files_[1];
-    if (!options.channels && (a.info().format == "headerless" || b.info().format == "headerless")) {
+    if (!options.channels && any_headerless) {
       throw InputError(
           "two files need --channels when they are headerless. Give the count in each: 1, or 2 "
           "where each "

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import resource
 import signal
 import subprocess
 import time
@@ -59,6 +60,7 @@ def test_existing_legacy_files_need_append_or_overwrite():
     job = ["correlate", "x.bin", *LEGACY, "-o", "second.h5"]
     refused(job, "cm.bin exists", "--append", "--overwrite")
     refused([*job, "--append", "--g2"], "not whole entries")
+    refused([*job, "--append", "--period", 1], "not whole entries")
     halocorr(*job, "--append", ranks=2)
     assert_legacy_files(entries, runs=2)
     halocorr(*job, "--overwrite")
@@ -84,11 +86,12 @@ def live_run(device, *words):
             process.kill()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGHUP])
 def test_stop_signal_ends_a_live_stream_with_a_complete_result(device, stop):
     began = time.time()
     with live_run(device, "--g2", "--lags", 4) as process:
         process.send_signal(stop)
+        process.send_signal(signal.SIGTERM)  # At once, as `timeout` does.
         assert process.wait(timeout=30) == 0
     live = read_datasets("live.h5")
     from_file = correlate("x.bin", *WORDS, "--g2", "--lags", 4, device=device)
@@ -109,6 +112,25 @@ def test_live_blocks_can_be_watched_and_survive_a_kill(device):
     np.testing.assert_array_equal(read_datasets("live.h5.partial")["blocks/cross"], expected)
     assert Path("lab/cm.bin").read_bytes() == np.array(expected).tobytes()
     refused(["correlate", "-", "-o", "live.h5"], "live.h5.partial exists", input="")
+    refused(["correlate", "x.bin", "-o", "live.h5"], "live.h5.partial exists")
+
+
+def test_live_blocks_survive_running_out_of_room():
+    with live_run("cpu", "--g2") as process:
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+        with contextlib.suppress(BrokenPipeError), open("feed", "wb", 0) as feed:
+            while process.poll() is None:
+                feed.write(RECORD.tobytes())
+        assert process.wait(timeout=30) == 1
+    assert read_datasets("live.h5.partial")["blocks/segments"].tolist() == [1000, 1000]
+
+
+def test_log_whose_reader_has_gone_does_not_cost_the_result():
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = command("correlate", "x.bin", "-o", "out.h5")
+    assert subprocess.run(line, env=ENVIRONMENT, stderr=writer, check=False).returncode == 0
+    os.close(writer)
 
 
 def test_stream_takes_the_options_of_a_headerless_file():

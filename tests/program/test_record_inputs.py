@@ -178,6 +178,9 @@ def test_real_record_needs_its_offset(real_data):
     ("store", "phrase"),
     [
         (raw(lambda x: x, header=b"GS V.3.5"), "GaGe"),
+        (raw(lambda x: x, header=b"PK\3\4"), ".npz"),
+        (lambda: [*wav(2)(), "--channels", 4], "2 channels of int16"),
+        (lambda: [*sigmf("y.sigmf-meta", "ci8", "i1")(), "--offset", 0], "is text"),
         (npy(lambda x: x / 2), "float64"),
         (npy(lambda x: x[:, 0]), "one channel"),
         (npy(lambda x: x[:90000].reshape(600, 300)), "300 channels"),
@@ -211,7 +214,9 @@ def test_truncated_wav_is_refused_and_an_unfinished_one_remarked_on():
     os.truncate("y.wav", 44 + 4000)
     refused(["correlate", "y.wav", "-o", "out.h5"], "truncated", "--offset 44")
     with open("y.wav", "r+b") as file:
-        os.pwrite(file.fileno(), b"\0\0\0\0", 40)
+        os.pwrite(file.fileno(), struct.pack("<I", 400), 40)
+        assert "3600 bytes after" in halocorr("correlate", "y.wav", "-o", "stale.h5").stderr
+        os.pwrite(file.fileno(), struct.pack("<I", 0), 40)
     assert "read to its end" in halocorr("correlate", "y.wav", "-o", "out.h5").stderr
     with h5py.File("out.h5") as file:
         assert file.attrs["samples"] == 1000
