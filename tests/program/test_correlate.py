@@ -1,6 +1,8 @@
 """The numbers of `correlate`, and the same bits however the work is shared out."""
 
+import json
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ from records import (
     exact_mean,
     fourth_moment,
     make_record,
+    read_datasets,
     timeless,
 )
 from scipy import signal
@@ -174,6 +177,21 @@ def test_nccl_gives_the_bits_of_mpi(gpu, ranks):
     by_nccl = correlate("x.bin", *EVERYTHING, device=gpu, ranks=ranks, env=shared, wrapper=apart)
     assert last_report()["reduction"] == "nccl"
     assert_same_bits(by_nccl, by_mpi)
+
+
+def test_result_of_format_version_1_opens_whole():
+    """data/README.md says how it was made."""
+    path = Path(__file__).parent / "data/format_version_1_correlate.h5"
+    stored = read_datasets(path)
+    described = json.loads(halocorr("info", path, "--json").stdout)
+    assert described["parameters"]["format_version"] == 1
+    assert described["layers"]["blocks/fourth_moment"]["shape"] == [3, 2, 2, 2, 2]
+    halocorr("simulate", "record", "-o", "x.bin", "--samples", 600, "--seed", 1, "--delay", 1)
+    words = ["--period", 2, "--block-segments", 60, "--g2", "--lags", 3, "--spectrum", 8]
+    again = correlate("x.bin", *words)
+    assert len(stored) == 31
+    for name, values in stored.items():
+        assert_close(again[name], values, 1e-12)
 
 
 def test_result_opens_in_xarray_and_has_a_quicklook():
