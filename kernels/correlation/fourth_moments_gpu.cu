@@ -35,30 +35,34 @@ __device__ __forceinline__ int pitch_of(int stage_segments) { return stage_segme
 /// Fills a stage from the segments at `start`, with zeros beyond the last.
 __device__ __forceinline__ void demodulate(const SamplePair* start, int segments_left, int period,
                                            int stage_segments, Stage& stage) {
-  int lane = static_cast<int>(threadIdx.x) % warp_threads;
-  // Opaque, or the compiler keeps all the indices below in registers that the sums need.
-  asm volatile("" : "+r"(lane));
-  const int reciprocal = 65535 / period + 1;
-  int slots[lane_values];
-  SamplePair early[lane_values];
-  SamplePair late[lane_values];
+  const auto for_values = [&](const auto& visit) {
+    int lane = static_cast<int>(threadIdx.x) % warp_threads;
+    // Opaque, or the compiler keeps all these indices in registers that the sums need.
+    asm volatile("" : "+r"(lane));
+    const int reciprocal = 65535 / period + 1;
 #pragma unroll
-  for (int v = 0; v < lane_values; ++v) {
-    const int index = v * warp_threads + lane;
-    const int segment = index * reciprocal >> 16;
-    const int position = index - segment * period;
+    for (int v = 0; v < lane_values; ++v) {
+      const int index = v * warp_threads + lane;
+      const int segment = index * reciprocal >> 16;
+      visit(v, segment, index - segment * period);
+    }
+  };
+  // All loads are started before any pair is taken apart.
+  unsigned early[lane_values];
+  unsigned late[lane_values];
+  for_values([&](int v, int segment, int position) {
     const bool exists = segment < min(segments_left, stage_segments);
-    const SamplePair* const sample = start + (2 * segment * period + position);
-    early[v] = exists ? load_pair(sample) : SamplePair{};
-    late[v] = exists ? load_pair(sample + period) : SamplePair{};
-    slots[v] = segment < stage_segments ? position * pitch_of(stage_segments) + segment : -1;
-  }
-#pragma unroll
-  for (int v = 0; v < lane_values; ++v) {
-    if (slots[v] < 0) continue;
-    stage.a[slots[v]] = early[v].a - late[v].a;
-    stage.b[slots[v]] = early[v].b - late[v].b;
-  }
+    const unsigned* const sample =
+        reinterpret_cast<const unsigned*>(start) + (2 * segment * period + position);
+    early[v] = exists ? __ldg(sample) : 0;
+    late[v] = exists ? __ldg(sample + period) : 0;
+  });
+  for_values([&](int v, int segment, int position) {
+    if (segment >= stage_segments) return;
+    const int slot = position * pitch_of(stage_segments) + segment;
+    stage.a[slot] = from_bits<SamplePair>(early[v]).a - from_bits<SamplePair>(late[v]).a;
+    stage.b[slot] = from_bits<SamplePair>(early[v]).b - from_bits<SamplePair>(late[v]).b;
+  });
 }
 
 /// Where a lane finds the two factors of its product in each fragment along one side.
@@ -110,34 +114,6 @@ __device__ __forceinline__ void add_eight_segments(const double* a, const double
   sums[4][4].add(of_b[4].y, of_a[4].y);
 }
 
-/// Adds a row of fragments, of which `size` is inside the result, to the totals. They pass through
-/// `spare` so that neighbouring lanes add neighbouring digits, which takes far fewer transactions.
-__device__ __forceinline__ void add_rows(const Fragment (&sums)[side], bool transposed, int2 size,
-                                         int pairs, Limbs* totals, double* spare) {
-  const int lane = static_cast<int>(threadIdx.x) % warp_threads;
-#pragma unroll
-  for (int i = 0; i < 2 * side; ++i) {
-    const int down = lane / 4;
-    const int across = 2 * (lane % 4) + i % 2;
-    spare[(transposed ? across : down) * 8 * side + i / 2 * 8 + (transposed ? down : across)] =
-        sums[i / 2].sums[i % 2];
-  }
-  __syncwarp();
-  constexpr int row_digits = 3 * 8 * side;
-#pragma unroll 2
-  for (int i = lane; i < size.x * row_digits; i += warp_threads) {
-    const int col = i % row_digits / 3;
-    if (col >= size.y) continue;
-    const LimbSum sum = LimbSum::of(spare[i / 3]);
-    Limbs& total = totals[i / row_digits * pairs + col];
-    const int digit = i % 3;
-    AddAtomically{}(
-        digit == 0 ? total.low : (digit == 1 ? total.middle : total.high),
-        static_cast<std::int64_t>(digit == 0 ? sum.low : (digit == 1 ? sum.middle : sum.high)));
-  }
-  __syncwarp();
-}
-
 __global__ void __launch_bounds__(block_warps* warp_threads, 6)
     sum_pair_products(const __grid_constant__ FourthLaunch launch) {
   __shared__ Stage stages[block_warps];
@@ -169,11 +145,17 @@ __global__ void __launch_bounds__(block_warps* warp_threads, 6)
   }
 
   Limbs* const block = launch.out + block_in_tile(tile, unit) * pairs * pairs;
+  const int lane = static_cast<int>(threadIdx.x) % warp_threads;
 #pragma unroll
-  for (int r = 0; r < side; ++r) {
-    const int row = first_row + 8 * r;
-    add_rows(sums[r], r == side - 1, {min(8, pairs - row), min(8 * side, pairs - first_col)}, pairs,
-             block + row * pairs + first_col, stage.a);
+  for (int i = 0; i < 2 * side * side; ++i) {
+    const int r = i / (2 * side);
+    const int c = i / 2 % side;
+    const int down = lane / 4;
+    const int across = 2 * (lane % 4) + i % 2;
+    const int row = first_row + 8 * r + (r < side - 1 ? down : across);
+    const int col = first_col + 8 * c + (r < side - 1 ? across : down);
+    if (row >= pairs || col >= pairs) continue;
+    add_unit_sum(block[row * pairs + col], sums[r][c].sums[i % 2], AddAtomically{});
   }
 }
 

@@ -53,6 +53,14 @@ struct AddTo {
   void operator()(std::int64_t& total, std::int64_t value) const { total += value; }
 };
 
+/// Adds a unit's fourth-order sum, a whole number below 2^75. Two digits hold all of a tile's.
+template <typename Add>
+HALOCORR_SHARED void add_unit_sum(Limbs& total, double sum, const Add& add) {
+  const auto upper = static_cast<std::int64_t>(sum * 0x1p-32);
+  add(total.middle, upper);
+  add(total.low, static_cast<std::int64_t>(sum - static_cast<double>(upper) * 0x1p32));
+}
+
 /// The exact sum of numbers below 2^98, each first rounded to an integer.
 struct LimbSum {
   static constexpr Index most_terms = Index{1} << 18;
@@ -60,12 +68,6 @@ struct LimbSum {
   double low = 0;
   double middle = 0;
   double high = 0;
-
-  HALOCORR_SHARED static LimbSum of(double value) {
-    LimbSum sum;
-    sum.add(value);
-    return sum;
-  }
 
   HALOCORR_SHARED void add(double value) {
     const double whole = rint(value);

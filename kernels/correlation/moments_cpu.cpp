@@ -148,8 +148,9 @@ void sum_fourth_moments_on_cpu(ThreadPool& workers, const SegmentTile& tile, Lim
       Limbs* const block = out + block_in_tile(tile, unit) * pairs * pairs;
       const std::lock_guard lock(adding);
       for (Index i = 0; i < pairs; ++i) {
-        for (Index j = 0; j < pairs; ++j)
-          LimbSum::of(sums.row(i)[j]).add_to(block[i * pairs + j], AddTo{});
+        for (Index j = 0; j < pairs; ++j) {
+          add_unit_sum(block[i * pairs + j], sums.row(i)[j], AddTo{});
+        }
       }
     }
   });
