@@ -113,7 +113,7 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
         f" after a start-up of {median('startup'):.2f} s",
         ["run", "GB/s", "compared with", "ratio"],
     )
-    slower = f"the slower of {' and '.join(f'{name} ({rate:.3g} GB/s)' for name, rate in limits.items())}"
+    slower = "the slower of " + " and ".join(f"{way} ({rate:.3g})" for way, rate in limits.items())
     for name, title in (
         ("whole", "file"),
         ("g2", "file, --g2"),

@@ -69,7 +69,7 @@ def test_existing_legacy_files_need_append_or_overwrite():
 
 @contextlib.contextmanager
 def live_run(device, *words):
-    """A run on a FIFO that has been given all of the record, and has flushed its two whole blocks."""
+    """A run on a FIFO that has had all of the record, and has flushed its two whole blocks."""
     os.mkfifo("feed")
     words = [*LEGACY, *words, "--checkpoint-every", 0.05, "--device", device]
     line = command("correlate", "feed", "-o", "live.h5", *words)
