@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(halocorr VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HALOCORR_CUDA "Build the GPU back end if there is a CUDA toolkit" ON)
+option(HALOCORR_GDAL "Build the module that loads GDAL, if GDAL is installed" ON)
 option(HALOCORR_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HALOCORR_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HALOCORR_WERROR "Treat compiler warnings as errors" OFF)

@@ -12,6 +12,14 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
+find_package(pugixml REQUIRED)
+
+if(HALOCORR_GDAL)
+  find_package(GDAL 3.4 QUIET)
+endif()
+if(NOT GDAL_FOUND)
+  message(STATUS "halocorr: building without GDAL, which TIFF and PNG inputs and .tif exports need")
+endif()
 
 # Not every distribution ships CMake packages for these.
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)

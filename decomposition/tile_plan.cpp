@@ -37,7 +37,9 @@ class Planner {
     const auto units_in = [&](Index budget) {
       return largest(units, [&](Index count) { return bytes(count) - bytes(1) <= budget; });
     };
-    const Index comfortable = units_in(std::clamp(2 * placement_.threads, 8, 24) * mebibyte);
+    // Large units, such as a stack's, share a tile's many launches and writes among too few.
+    const Index usual = std::clamp(2 * placement_.threads, 8, 24) * mebibyte;
+    const Index comfortable = std::max(units_in(usual), std::min<Index>(6, units_in(2 * usual)));
     const Index spread = std::max(ceil_div(units, slots), units_in(mebibyte));
     const Index size =
         std::min(units, std::max(std::min(comfortable, spread), 6 * work_.halo_units()));
@@ -107,7 +109,9 @@ TilePlan plan_tiles(TileWork& work, const Placement& placement, Index units, Obs
   const Index efficient_units = std::max<Index>(1, 2 * work.halo_units());
   if (const auto plan = planner.shrink(planner.ideal(units), efficient_units)) return *plan;
   work.economise(observer);
-  for (const Index least_units : {efficient_units, Index{1}}) {
+  // The work may now read more around each tile, which makes tall tiles matter more than many.
+  for (Index least_units = std::max<Index>(1, 2 * work.halo_units()); least_units > 0;
+       least_units /= 2) {
     if (const auto plan = planner.shrink(planner.ideal(units), least_units)) return *plan;
   }
   return last_resort(planner, placement);

@@ -1,6 +1,13 @@
 halocorr_library(io
   SOURCES file.cpp open_raster.cpp output_paths.cpp raster_reader.cpp raw_reader.cpp
           row_writer.cpp staged_file.cpp text_file.cpp
+          block_reader.cpp composite_reader.cpp dates.cpp georeferencing.cpp paths.cpp
+          map_layout.cpp sample_values.cpp stack_lists.cpp text_lines.cpp
+          export/exported_file.cpp export/png_writer.cpp export/raster_writer.cpp
+          formats/envi.cpp formats/envi_map.cpp formats/fits.cpp formats/gamma.cpp formats/gdal.cpp
+          formats/header.cpp formats/isce.cpp formats/products.cpp formats/roi_pac.cpp
+          formats/snap.cpp formats/vrt.cpp formats/vrt_mosaic.cpp formats/xml.cpp
+          gdal/load.cpp hdf5/georeferencing.cpp hdf5/metadata.cpp
           formats/hdf5.cpp formats/headerless.cpp formats/npy.cpp
           hdf5/attributes.cpp hdf5/chunk_codec.cpp hdf5/chunk_reader.cpp hdf5/contents.cpp
           hdf5/declarations.cpp
@@ -11,5 +18,14 @@ halocorr_library(io
           picture/canvas.cpp picture/charts.cpp picture/font.cpp picture/png.cpp
   PUBLIC halocorr::communicator
   PRIVATE fmt::fmt hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json PNG::PNG
-          ${LIBDEFLATE_LIBRARY})
+          ${LIBDEFLATE_LIBRARY} pugixml::pugixml ${CMAKE_DL_LIBS})
 target_include_directories(halocorr_io SYSTEM PRIVATE ${LIBDEFLATE_INCLUDE_DIR})
+
+if(GDAL_FOUND)
+  add_library(halocorr_gdal MODULE gdal/module.cpp)
+  target_link_libraries(halocorr_gdal PRIVATE GDAL::GDAL fmt::fmt)
+  set_target_properties(halocorr_gdal PROPERTIES PREFIX ""
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  halocorr_configure(halocorr_gdal)
+  add_dependencies(halocorr_io halocorr_gdal)
+endif()

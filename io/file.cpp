@@ -21,6 +21,8 @@ const char* mend_for(int code) {
       return " Make room, or write somewhere else.";
     case EFBIG:
       return " Raise the limit on file size (ulimit -f), or write somewhere else.";
+    case EMFILE:
+      return " Raise the limit on open files (ulimit -n).";
     case ENOENT:
     case ENOTDIR:
       return " Check the path.";
@@ -152,6 +154,14 @@ void check_free_space(const std::string& path, Index size) {
   throw RunError(fmt::format("cannot write {}: it needs {}, and its disk has {} free.{}", path,
                              format_bytes(size), format_bytes(static_cast<Index>(space.free)),
                              mend_for(ENOSPC)));
+}
+
+void allow_many_open_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  // If this fails, so may the opening of a file, which then says why.
+  static_cast<void>(setrlimit(RLIMIT_NOFILE, &limit));
 }
 
 void check_file_size_limit(const std::string& name, Index size) {

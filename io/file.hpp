@@ -55,6 +55,9 @@ void write_whole_file(const std::string& path, ConstBytes contents);
 /// Throws if the disk that holds `path` is known to have less than `size` free.
 void check_free_space(const std::string& path, Index size);
 
+/// Raises the process's limit on open files as far as it may, for stacks of many dates.
+void allow_many_open_files();
+
 /// Throws if the process's limit on file size is below `size`.
 void check_file_size_limit(const std::string& name, Index size);
 

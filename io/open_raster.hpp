@@ -18,10 +18,19 @@ struct HeaderlessLayout {
 
 enum class SampleKind : std::uint8_t { any, real, complex };
 
+/// One image of a NISAR or OPERA product. In a request, an empty part is left to the default.
+struct Channel {
+  std::string frequency;     ///< `A` or `B`. OPERA has none.
+  std::string polarization;  ///< Such as `HH`.
+};
+
 /// A raster as the user names it.
 struct RasterSource {
   std::string name;  ///< `FILE` or `FILE:/dataset`.
   HeaderlessLayout headerless;
+  std::optional<Index> band;  ///< From 1. A file of one band ignores it.
+  Channel channel;
+  int depth = 0;  ///< How many VRT files lead to it.
 };
 
 /// The two parts of `FILE:/dataset`. The name of a file that exists is never split.
@@ -31,8 +40,15 @@ struct RasterName {
 };
 RasterName split_raster_name(const std::string& name);
 
+/// Whether it is a name such as `NETCDF:"a.nc":phase` or `/vsizip/a.zip/b.tiff`.
+bool is_gdal_name(const std::string& name);
+
 /// Opens a raster in whichever format it has. `kind` picks among the datasets of a file, and a
-/// raster of the other kind is refused.
+/// raster of the other kind is refused. So is a file of several bands if none is named, except that
+/// `any` takes the first.
 std::unique_ptr<RasterReader> open_raster(const RasterSource& source, SampleKind kind);
+
+/// Throws an `InputError` if `source` names a band after the first, and the raster has only one.
+void check_band_was_used(const RasterSource& source, const RasterInfo& info);
 
 }  // namespace halocorr

@@ -23,6 +23,14 @@ void check_raster_shape(const std::string& name, Shape shape) {
   }
 }
 
+void check_band_count(const RasterInfo& info) {
+  if (info.bands >= 1 && info.bands <= max_samples / info.shape.count()) return;
+  throw InputError(
+      fmt::format("{} is said to have {} bands of {}: none, or beyond the limits of 2^48 samples. "
+                  "Is that right?",
+                  info.name, info.bands, to_string(info.shape)));
+}
+
 Jobs RasterReader::read(Box box, Bytes rows) {
   if (box.rows.empty() || box.cols.empty()) return {};
   const Index size = box.shape().count() * sample_bytes();

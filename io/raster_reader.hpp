@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "io/georeferencing.hpp"
+#include "io/radar_facts.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/sample_type.hpp"
 #include "runtime/thread_pool.hpp"
@@ -26,7 +28,15 @@ struct RasterInfo {
   Shape shape;
   Encoding encoding;
   Index header_bytes = 0;  ///< Skipped at the user's word, in a headerless file.
+  std::optional<Georeferencing> georeferencing;
+  RadarFacts radar;
+  Index bands = 1;                 ///< Rasters of this shape in the file, of which this is one.
+  Index band = 0;                  ///< Which, from 0.
+  std::vector<Index> outer_shape;  ///< Where the bands are planes of an array, its other sides.
 };
+
+/// Throws an `InputError` if there is no band, or all together pass the limit on samples.
+void check_band_count(const RasterInfo& info);
 
 /// A 2-D array in a file. One thread calls it; the jobs that it hands out run on any.
 class RasterReader {
@@ -43,6 +53,7 @@ class RasterReader {
   Jobs read(Box box, Bytes rows);
 
   /// Memory that the reader allocates while `threads` read bands that together cover `box_shape`.
+  /// With 0 threads it is what the reader holds between jobs.
   [[nodiscard]] virtual Index working_bytes(Shape /*box_shape*/, int /*threads*/) const {
     return 0;
   }
@@ -50,7 +61,10 @@ class RasterReader {
   /// Stops keeping decoded data between reads. Returns whether it did keep any.
   virtual bool drop_cache() { return false; }
 
-  [[nodiscard]] Index bytes_read() const { return bytes_read_; }
+  /// How many rows a read decodes besides its own, only to throw them away.
+  [[nodiscard]] virtual Index rows_wasted() const { return 0; }
+
+  [[nodiscard]] virtual Index bytes_read() const { return bytes_read_; }
 
  protected:
   [[nodiscard]] Index sample_bytes() const { return size_of(info_.encoding.type); }

@@ -29,10 +29,19 @@ struct Layer {
   Attributes attributes;
 };
 
+/// A small dataset whose values are known from the start. Without axes it has one value.
+struct Constant {
+  std::string name;
+  std::vector<std::size_t> axes;
+  std::variant<std::vector<Index>, std::vector<std::string>> values;  ///< Texts of one length.
+  Attributes attributes;
+};
+
 struct ResultLayout {
   Attributes attributes;
   std::vector<Axis> axes;
   std::vector<Layer> layers;
+  std::vector<Constant> constants;
 };
 
 /// One HDF5 file that all ranks write.

@@ -46,4 +46,8 @@ for program in build/bin/*; do bundle_dependencies "$program"; done
 search_path="\$ORIGIN/../lib:/usr/local/cuda/lib64"
 strip "$folder"/bin/*
 for file in "$folder"/bin/* "$folder"/lib/*; do patchelf --set-rpath "$search_path" "$file"; done
+# GDAL's own libraries are left out: the module works on nodes that have the same GDAL.
+if [[ -e build/lib/halocorr_gdal.so ]]; then
+  strip -o "$folder/lib/halocorr_gdal.so" build/lib/halocorr_gdal.so
+fi
 echo "Bundled $(du -sh "$folder" | cut -f1) into $folder"

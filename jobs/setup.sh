@@ -36,7 +36,7 @@ may_use_sudo() {
 install_build_packages() {
   install_packages g++ make cmake pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev \
     libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libdeflate-dev libpng-dev \
-    libfftw3-dev
+    libfftw3-dev libpugixml-dev libgdal-dev
 }
 
 # find_python REQUIREMENTS MODULE... sets PYTHON to an interpreter that has the modules: the one

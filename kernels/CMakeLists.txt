@@ -1,10 +1,10 @@
 halocorr_library(kernels
   SOURCES coherence/coherence.cpp coherence/cells_cpu.cpp coherence/window_cpu.cpp
           correlation/correlation.cpp correlation/moments_cpu.cpp correlation/series_cpu.cpp
-          fft/fft_cpu.cpp simulation/record.cpp simulation/scene.cpp
+          fft/fft_cpu.cpp simulation/record.cpp simulation/scene.cpp stack/stack.cpp
   CUDA coherence/cells_gpu.cu coherence/window_gpu.cu
        correlation/fourth_moments_gpu.cu correlation/second_order_gpu.cu correlation/series_gpu.cu
-       fft/fft_gpu.cpp
+       fft/fft_gpu.cpp stack/stack_gpu.cu
   NO_CUDA gpu_absent.cpp
   PUBLIC halocorr::runtime
   PRIVATE fmt::fmt ${FFTW_LIBRARY})

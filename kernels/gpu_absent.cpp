@@ -2,6 +2,7 @@
 
 #include "kernels/coherence/backends.hpp"
 #include "kernels/correlation/backends.hpp"
+#include "kernels/stack/backends.hpp"
 #include "runtime/error.hpp"
 
 namespace halocorr {
@@ -10,6 +11,10 @@ namespace {
 [[noreturn]] void refuse() { throw RunError(gpu::census().why_none); }
 
 }  // namespace
+
+void stack::apply_on_gpu(const Stream& /*stream*/, const PhaseDifference& /*formula*/) { refuse(); }
+
+void stack::apply_on_gpu(const Stream& /*stream*/, const PlaneStatistic& /*formula*/) { refuse(); }
 
 void coherence::sum_cells_on_gpu(const Stream& /*stream*/, const Problem& /*problem*/,
                                  Range /*rows*/, Sums* /*cells*/) {

@@ -13,17 +13,23 @@ struct LayerChoice {
   bool coherence = true;
   bool interferogram = false;
   bool amplitude = false;
+  bool dispersion = false;  ///< Of a stack.
+};
+
+/// What a pair and a stack have in common.
+struct CoherenceOptions {
+  std::optional<RasterSource> mask;  ///< If headerless: uint8, of the images' shape.
+  std::optional<Box> region;
+  CoherenceParameters parameters;
+  LayerChoice layers;
+  std::string quicklook;  ///< A PNG file to write, if not empty.
 };
 
 struct CoherenceRequest {
   RasterSource reference;
   RasterSource secondary;
-  std::optional<RasterSource> mask;     ///< If headerless: uint8, of the images' shape.
   std::optional<RasterSource> flatten;  ///< If headerless: float32, of the images' shape.
-  std::optional<Box> region;
-  CoherenceParameters parameters;
-  LayerChoice layers;
-  std::string quicklook;  ///< A PNG file to write, if not empty.
+  CoherenceOptions options;
 };
 
 /// `halocorr coherence`. Collective; call it inside `Communicator::together`.

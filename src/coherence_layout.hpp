@@ -1,13 +1,25 @@
 #pragma once
 
 #include "io/result_file.hpp"
-#include "src/coherence.hpp"
+#include "src/slc_inputs.hpp"
 
 namespace halocorr {
 
-/// The axes, layers and parameters of a coherence result, for a region of the inputs' samples.
-/// The layers are in the order of `CoherenceLayers`.
-ResultLayout coherence_layout(const CoherenceParameters& parameters, LayerChoice layers,
-                              Box region);
+namespace layer_names {
+inline constexpr const char* coherence = "coherence";
+inline constexpr const char* interferogram = "interferogram";
+inline constexpr const char* amplitude_reference = "amplitude_reference";
+inline constexpr const char* amplitude_secondary = "amplitude_secondary";
+inline constexpr const char* mean_coherence = "mean_coherence";
+inline constexpr const char* dispersion = "amplitude_dispersion";
+}  // namespace layer_names
+
+/// The axes, layers, georeferencing and parameters of a result. The axes are rows and columns, and
+/// then, if a count of `pairs` makes it a stack's, the pair. Layers of pairs come first.
+ResultLayout coherence_layout(const CoherenceOptions& options, const SlcInputs& inputs,
+                              std::optional<Index> pairs);
+
+/// An input's name, and whatever else decides how it was read.
+Attributes input_attributes(const std::string& role, const RasterInfo* input);
 
 }  // namespace halocorr

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "io/picture/canvas.hpp"
+#include "src/coherence_layout.hpp"
 
 namespace halocorr {
 namespace {
@@ -98,15 +99,20 @@ void draw_panel(Canvas& canvas, const Panel& panel, Index zoom, Range cols) {
 
 }  // namespace
 
-void draw_coherence_quicklook(const std::string& result, LayerChoice layers,
+void draw_coherence_quicklook(const std::string& result, const ResultLayout& layout,
                               const std::string& png) {
   std::vector<Panel> panels;
-  if (layers.coherence) {
-    panels.push_back(reduce<float>({"coherence", {"0", "0.5", "1"}, grey_scale},
-                                   result + ":/coherence",
-                                   [](std::complex<double> mean) { return mean.real(); }));
+  const auto has = [&](const char* layer) {
+    return std::ranges::count(layout.layers, layer, &Layer::name) > 0;
+  };
+  if (has(layer_names::coherence)) {
+    const bool mean_of_pairs = has(layer_names::mean_coherence);
+    panels.push_back(reduce<float>(
+        {mean_of_pairs ? "mean coherence" : "coherence", {"0", "0.5", "1"}, grey_scale},
+        result + ":/" + (mean_of_pairs ? layer_names::mean_coherence : layer_names::coherence),
+        [](std::complex<double> mean) { return mean.real(); }));
   }
-  if (layers.interferogram) {
+  if (has(layer_names::interferogram)) {
     panels.push_back(reduce<std::complex<float>>(
         {"phase (radians)", {"-pi", "0", "+pi"}, cyclic_scale}, result + ":/interferogram",
         [](std::complex<double> mean) { return 0.5 + std::arg(mean) / (2 * std::numbers::pi); }));

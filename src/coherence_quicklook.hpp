@@ -2,12 +2,13 @@
 
 #include <string>
 
-#include "src/coherence.hpp"
+#include "io/result_file.hpp"
 
 namespace halocorr {
 
 /// Draws a result's coherence and phase, where they are layers, reduced and with colour bars.
-void draw_coherence_quicklook(const std::string& result, LayerChoice layers,
+/// Of a stack it draws the mean coherence and the first pair's phase.
+void draw_coherence_quicklook(const std::string& result, const ResultLayout& layout,
                               const std::string& png);
 
 }  // namespace halocorr

@@ -5,7 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "io/file.hpp"
+#include "io/formats/products.hpp"
 #include "io/hdf5/contents.hpp"
+#include "io/paths.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr {
@@ -13,15 +15,39 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+Json describe_grid(const std::optional<Georeferencing>& grid) {
+  if (!grid) return nullptr;
+  const GeoTransform& t = grid->transform;
+  const auto text = [](const std::string& value) {
+    return value.empty() ? Json() : Json(printable(value));
+  };
+  return {{"crs", text(to_string(grid->crs))},
+          {"epsg", grid->crs.epsg == 0 ? Json() : Json(grid->crs.epsg)},
+          {"corner", {t[0], t[3]}},
+          {"first_centre", {t[0] + (t[1] + t[2]) / 2, t[3] + (t[4] + t[5]) / 2}},
+          {"spacing", {t[1], t[5]}},
+          {"geotransform", t}};
+}
+
 Json describe_raster(const RasterSource& source) {
   const auto reader = open_raster(source, SampleKind::any);
   const RasterInfo& info = reader->info();
+  check_band_was_used(source, info);
+  std::vector<Index> shape = info.outer_shape;
+  shape.insert(shape.end(), {info.shape.rows, info.shape.cols});
   Json facts{{"file", printable(info.name)},
              {"format", info.format},
-             {"shape", {info.shape.rows, info.shape.cols}},
+             {"shape", shape},
              {"dtype", name_of(info.encoding.type)},
              {"byte_order", info.encoding.big_endian ? "big" : "little"},
-             {"georeferencing", nullptr}};
+             {"georeferencing", describe_grid(info.georeferencing)}};
+  if (info.bands > 1) facts["bands"] = info.bands;
+  if (info.radar.date) facts["date"] = to_string(*info.radar.date);
+  for (const auto& [name, value] : numbers_of(info.radar)) facts[name] = std::get<double>(value);
+  for (const ProductImage& image : list_product_images(info.files.front()))
+    facts["images"].push_back(image.dataset);
+  if (info.format == "gamma" && !is_present(info.files.front()))
+    facts["missing"] = printable(info.files.front());
   const NoData& no_data = info.encoding.no_data;
   if (no_data.declared && !std::isnan(no_data.real)) {
     facts["nodata"] =
@@ -35,13 +61,22 @@ Json describe_dataset(const DatasetEntry& entry) {
 }
 
 Json describe_result(const std::string& path, const Hdf5Contents& contents) {
+  constexpr std::array tables{"/spatial_ref", "/pairs", "/dates", "/pair_dates"};
   Json layers = Json::object();
+  std::string raster;
   for (const DatasetEntry& entry : contents.datasets) {
-    if (!entry.is_axis) layers[printable(entry.path.substr(1))] = describe_dataset(entry);
+    if (entry.is_axis || std::ranges::count(tables, entry.path) > 0) continue;
+    layers[printable(entry.path.substr(1))] = describe_dataset(entry);
+    if (entry.type && (entry.shape.size() == 2 || entry.shape.size() == 3)) raster = entry.path;
   }
   Json facts{{"file", printable(path)}, {"format", "halocorr"}};
   if (!layers.empty()) facts.update(layers.value("coherence", layers.front()));
   facts["georeferencing"] = nullptr;
+  if (std::ranges::count(contents.datasets, "/spatial_ref", &DatasetEntry::path) > 0) {
+    facts["georeferencing"] =
+        describe_grid(open_raster({path + ":" + raster}, SampleKind::any)->info().georeferencing);
+  }
+  if (const auto dates = read_hdf5_labels(path, "/dates"); !dates.empty()) facts["dates"] = dates;
   facts["layers"] = layers;
   for (const auto& attribute : contents.attributes) {
     std::visit([&](const auto& value) { facts["parameters"][attribute.first] = value; },
@@ -52,8 +87,12 @@ Json describe_result(const std::string& path, const Hdf5Contents& contents) {
 
 Json describe(const RasterSource& source) {
   const RasterName name = split_raster_name(source.name);
+  if (!is_present(name.file)) return describe_raster(source);
   File::open_to_read(name.file).close();
-  if (!name.dataset.empty() || !is_hdf5_file(name.file)) return describe_raster(source);
+  if (!name.dataset.empty() || !is_hdf5_file(name.file) ||
+      !list_product_images(name.file).empty()) {
+    return describe_raster(source);
+  }
 
   const Hdf5Contents contents = list_hdf5_contents(name.file);
   if (std::ranges::count(contents.attributes, "halocorr_version", &Attributes::value_type::first) >
@@ -62,7 +101,8 @@ Json describe(const RasterSource& source) {
   }
   Json rasters = Json::object();
   for (const DatasetEntry& entry : contents.datasets) {
-    if (entry.is_raster()) rasters[printable(entry.path)] = describe_dataset(entry);
+    if (entry.is_raster() || (entry.type && entry.shape.size() == 3))
+      rasters[printable(entry.path)] = describe_dataset(entry);
   }
   if (rasters.size() == 1) return describe_raster(source);
   return {{"file", printable(name.file)}, {"format", "hdf5"}, {"datasets", rasters}};

@@ -26,10 +26,12 @@ class SceneWork final : public LayerWork {
   }
 
   void compute(const Stream& stream, const Tile& tile) const override {
-    SceneRows out{tile.units, tile.outputs.at(0), tile.outputs.at(1)};
+    const std::size_t images = request_.dates.value_or(2);
+    SceneRows out{tile.units, tile.outputs};
+    out.images.resize(images);
     if (request_.truth) {
-      out.true_coherence = output<float>(tile, 2);
-      out.true_phase = output<float>(tile, 3);
+      out.true_coherence = output<float>(tile, images);
+      out.true_phase = output<float>(tile, images + 1);
     }
     simulate_scene(stream, request_.model, out);
   }
@@ -38,16 +40,29 @@ class SceneWork final : public LayerWork {
   const SceneRequest& request_;
 };
 
+std::vector<std::string> image_names(std::optional<Index> dates) {
+  if (!dates) return {"reference", "secondary"};
+  constexpr Index most_dates = 2000;
+  if (*dates < 2 || *dates > most_dates) {
+    throw InputError(fmt::format("--dates {} is out of range. Give 2 to {}.", *dates, most_dates));
+  }
+  constexpr Date first = std::chrono::year(2020) / 1 / 1;
+  constexpr std::chrono::days repeat_cycle{12};
+  std::vector<std::string> names(*dates);
+  for (Index i = 0; i < *dates; ++i) names[i] = to_string(first + i * repeat_cycle);
+  return names;
+}
+
 ResultLayout scene_layout(const SceneRequest& request) {
   const SceneModel& model = request.model;
-  ResultLayout layout{
-      .attributes = {{"seed", static_cast<Index>(model.seed)},
-                     {"fringes", model.fringes},
-                     {"targets", model.targets},
-                     {"target_db", model.target_db},
-                     {"border", model.border}},
-      .axes = {{"row", model.shape.rows}, {"col", model.shape.cols}},
-      .layers = {{"reference", model.type, {0, 1}}, {"secondary", model.type, {0, 1}}}};
+  ResultLayout layout{.attributes = {{"seed", static_cast<Index>(model.seed)},
+                                     {"fringes", model.fringes},
+                                     {"targets", model.targets},
+                                     {"target_db", model.target_db},
+                                     {"border", model.border}},
+                      .axes = {{"row", model.shape.rows}, {"col", model.shape.cols}}};
+  for (const std::string& name : image_names(request.dates))
+    layout.layers.push_back({name, model.type, {0, 1}});
   if (model.coherence) layout.attributes.emplace_back("coherence", *model.coherence);
   if (request.truth) {
     layout.layers.push_back({"true_coherence", SampleType::float32, {0, 1}});
@@ -75,7 +90,7 @@ void write_npy_folder(Communicator& ranks, Run& run, SceneWork& work, const Resu
   std::ranges::transform(layout.layers, paths.begin(), [&](const Layer& layer) {
     return fs::path(options.output) / (layer.name + ".npy");
   });
-  run.check_outputs(paths, {}, {});
+  for (const std::string& path : paths) run.check_outputs({path}, {}, {});
 
   std::deque<PlainArrayFile> files;
   std::vector<RowWriter> writers;
@@ -97,6 +112,7 @@ RunSummary run_simulate_scene(Communicator& ranks, const SceneRequest& request, 
   check_raster_shape("--shape", request.model.shape);
   validate(request.model);
   require_cpu_for_simulation(options);
+  allow_many_open_files();
 
   const ResultLayout layout = scene_layout(request);
   SceneWork work(request, layout);

@@ -7,7 +7,8 @@ namespace halocorr {
 
 struct SceneRequest {
   SceneModel model;
-  bool truth = true;  ///< Whether to write `true_coherence` and `true_phase` too.
+  bool truth = true;           ///< Whether to write `true_coherence` and `true_phase` too.
+  std::optional<Index> dates;  ///< A stack of so many images, named by date, in place of a pair.
 };
 
 /// `halocorr simulate scene`. The output is one HDF5 file if it is named .h5, .hdf5 or .nc, and

@@ -2,16 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "io/file.hpp"
+#include "io/formats/products.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr {
 namespace {
-
-RasterSource with_defaults(RasterSource source, Shape shape, SampleType type) {
-  source.headerless.shape = source.headerless.shape.value_or(shape);
-  source.headerless.type = source.headerless.type.value_or(type);
-  return source;
-}
 
 Box resolve_region(const std::optional<Box>& region, const RasterInfo& image) {
   const Box all = whole(image.shape);
@@ -29,104 +25,157 @@ Box resolve_region(const std::optional<Box>& region, const RasterInfo& image) {
 
 }  // namespace
 
-SlcInputs::SlcInputs(const CoherenceRequest& request) {
-  add("reference", &SlcTile::reference, request.reference, SampleKind::complex);
-  add("secondary", &SlcTile::secondary, request.secondary, SampleKind::complex);
-  const RasterInfo& reference = inputs_.front().reader->info();
-  if (request.mask) {
-    add("mask", &SlcTile::mask, with_defaults(*request.mask, reference.shape, SampleType::uint8),
-        SampleKind::real);
+SlcInputs::SlcInputs(const std::vector<SlcSource>& sources, const CoherenceOptions& options,
+                     Observer& observer) {
+  allow_many_open_files();
+  std::vector<RasterSource> images(sources.size());
+  std::ranges::transform(sources, images.begin(), &SlcSource::image);
+  choose_common_channel(images, observer);
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    inputs_.push_back({open_raster(images[i], SampleKind::complex), true});
+    add(sources[i].phase, SampleKind::real, SampleType::float32);
   }
-  if (request.flatten) {
-    add("flatten", &SlcTile::phase,
-        with_defaults(*request.flatten, reference.shape, SampleType::float32), SampleKind::real);
+  add(options.mask, SampleKind::real, SampleType::uint8);
+  const auto has_bands = [](const Input& input) {
+    return input.reader && input.reader->info().bands > 1;
+  };
+  if (std::ranges::none_of(inputs_, has_bands)) {
+    for (Index i = 0; i < size(); ++i) check_band_was_used(images[i], image(i));
   }
-  region_ = resolve_region(request.region, reference);
+  check_grids();
+  region_ = resolve_region(options.region, image(0));
 }
 
-void SlcInputs::add(std::string role, RasterView SlcTile::* view, const RasterSource& source,
-                    SampleKind kind) {
-  inputs_.push_back({std::move(role), view, open_raster(source, kind)});
-  const RasterInfo& reference = inputs_.front().reader->info();
-  const RasterInfo& added = inputs_.back().reader->info();
-  if (added.shape == reference.shape) return;
-  throw InputError(fmt::format("{} is {}, but {} is {}. Coregister all inputs onto one grid.",
-                               reference.name, to_string(reference.shape), added.name,
-                               to_string(added.shape)));
+void SlcInputs::add(const std::optional<RasterSource>& source, SampleKind kind,
+                    SampleType if_headerless) {
+  if (!source) {
+    inputs_.emplace_back();
+    return;
+  }
+  RasterSource described = *source;
+  described.headerless.shape = described.headerless.shape.value_or(image(0).shape);
+  described.headerless.type = described.headerless.type.value_or(if_headerless);
+  inputs_.push_back({open_raster(described, kind), true});
 }
 
-Attributes SlcInputs::attributes() const {
-  const Shape shape = inputs_.front().reader->info().shape;
-  Attributes attributes{{"input_shape", std::vector{shape.rows, shape.cols}},
-                        {"region", to_string(region_)}};
+void SlcInputs::check_grids() const {
+  const RasterInfo& first = image(0);
+  const RasterInfo* mapped = nullptr;
   for (const Input& input : inputs_) {
-    const RasterInfo& info = input.reader->info();
-    attributes.emplace_back(input.role, info.name);
-    if (info.format != "headerless") continue;
-    attributes.emplace_back(input.role + "_dtype", std::string(name_of(info.encoding.type)));
-    attributes.emplace_back(input.role + "_byte_order",
-                            info.encoding.big_endian ? "big" : "little");
-    attributes.emplace_back(input.role + "_offset", info.header_bytes);
+    if (!input.reader) continue;
+    const RasterInfo& other = input.reader->info();
+    if (other.shape != first.shape) {
+      throw InputError(fmt::format("{} is {}, but {} is {}. Coregister all inputs onto one grid.",
+                                   first.name, to_string(first.shape), other.name,
+                                   to_string(other.shape)));
+    }
+    if (!other.georeferencing) continue;
+    if (mapped == nullptr) mapped = &other;
+    const Georeferencing grid = mapped->georeferencing.value_or(*other.georeferencing);
+    if (same_grid(grid, *other.georeferencing, first.shape)) continue;
+    throw InputError(fmt::format("{} has {}, but {} has {}. Coregister all inputs onto one grid.",
+                                 mapped->name, to_string(grid), other.name,
+                                 to_string(*other.georeferencing)));
   }
-  return attributes;
+}
+
+std::optional<Georeferencing> SlcInputs::georeferencing() const {
+  for (Index i = 0; i < size(); ++i) {
+    if (image(i).georeferencing) return image(i).georeferencing;
+  }
+  return std::nullopt;
+}
+
+void SlcInputs::reorder(const std::vector<Index>& order) {
+  std::vector<Input> ordered;
+  for (const Index index : order) {
+    ordered.push_back(std::move(inputs_.at(2 * index)));
+    ordered.push_back(std::move(inputs_.at(2 * index + 1)));
+  }
+  ordered.push_back(std::move(inputs_.back()));
+  inputs_ = std::move(ordered);
+}
+
+void SlcInputs::leave_out(Index index) {
+  inputs_.at(2 * index).is_read = inputs_.at(2 * index + 1).is_read = false;
 }
 
 std::vector<std::string> SlcInputs::files() const {
   std::vector<std::string> files;
   for (const Input& input : inputs_) {
-    std::ranges::copy(input.reader->info().files, std::back_inserter(files));
+    if (input.reader) std::ranges::copy(input.reader->info().files, std::back_inserter(files));
   }
   return files;
 }
 
 Index SlcInputs::bytes_read() const {
   Index bytes = 0;
-  for (const Input& input : inputs_) bytes += input.reader->bytes_read();
+  for (const Input& input : inputs_) bytes += input.is_read ? input.reader->bytes_read() : 0;
   return bytes;
 }
 
 std::vector<Index> SlcInputs::buffer_bytes(Index rows) const {
   std::vector<Index> sizes(inputs_.size());
   std::ranges::transform(inputs_, sizes.begin(), [&](const Input& input) {
-    return rows * region_.cols.size() * size_of(input.reader->info().encoding.type);
+    return input.is_read ? rows * region_.cols.size() * size_of(input.info()->encoding.type) : 0;
   });
   return sizes;
 }
 
 Index SlcInputs::working_bytes(Index rows, int threads) const {
-  Index bytes = 0;
+  // All readers share the threads, so only the largest need for them counts.
+  const Shape band{rows, region_.cols.size()};
+  Index held = 0;
+  Index on_threads = 0;
   for (const Input& input : inputs_) {
-    bytes += input.reader->working_bytes({rows, region_.cols.size()}, threads);
+    if (!input.is_read) continue;
+    const Index own = input.reader->working_bytes(band, 0);
+    held += own;
+    on_threads = std::max(on_threads, input.reader->working_bytes(band, threads) - own);
   }
-  return bytes;
+  return held + on_threads;
+}
+
+Index SlcInputs::rows_wasted() const {
+  Index rows = 0;
+  for (const Input& input : inputs_)
+    rows = std::max(rows, input.is_read ? input.reader->rows_wasted() : 0);
+  return rows;
 }
 
 void SlcInputs::drop_caches(Observer& observer) {
+  std::vector<std::string> names;
   for (const Input& input : inputs_) {
-    if (!input.reader->drop_cache()) continue;
-    observer.note(fmt::format(
-        "a row of the chunks of {} does not fit in memory, so chunks are decoded more than once. "
-        "More --memory is faster.",
-        input.reader->info().name));
+    if (input.is_read && input.reader->drop_cache()) names.push_back(input.info()->name);
   }
+  if (names.empty()) return;
+  observer.note(fmt::format(
+      "a row of the chunks of {}{} does not fit in memory, so chunks are decoded more than once. "
+      "More --memory is faster.",
+      names[0], names.size() == 1 ? "" : fmt::format(" and {} more", names.size() - 1)));
 }
 
 Jobs SlcInputs::read(Range rows, const std::vector<Bytes>& buffers) {
   const Box box{rows.shifted(region_.rows.begin), region_.cols};
   Jobs jobs;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (!inputs_[i].is_read) continue;
     std::ranges::move(inputs_[i].reader->read(box, buffers.at(i)), std::back_inserter(jobs));
   }
   return jobs;
 }
 
-SlcTile SlcInputs::view(Index rows, const std::vector<Bytes>& buffers) const {
-  SlcTile tile;
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    tile.*inputs_[i].view = {
-        buffers.at(i).data(), {rows, region_.cols.size()}, inputs_[i].reader->info().encoding};
+SlcViews SlcInputs::views(Index rows, const std::vector<Bytes>& buffers) const {
+  const auto view = [&](std::size_t i) -> RasterView {
+    if (!inputs_[i].is_read) return {};
+    return {buffers.at(i).data(), {rows, region_.cols.size()}, inputs_[i].info()->encoding};
+  };
+  SlcViews views{.mask = view(inputs_.size() - 1)};
+  for (Index i = 0; i < size(); ++i) {
+    views.images.push_back(view(2 * i));
+    views.phases.push_back(view(2 * i + 1));
   }
-  return tile;
+  return views;
 }
 
 }  // namespace halocorr

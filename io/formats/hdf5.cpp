@@ -3,9 +3,11 @@
 #include <array>
 
 #include "io/formats/formats.hpp"
+#include "io/formats/products.hpp"
 #include "io/hdf5/attributes.hpp"
 #include "io/hdf5/contents.hpp"
 #include "io/hdf5/dataset.hpp"
+#include "io/hdf5/metadata.hpp"
 #include "io/raw_reader.hpp"
 #include "runtime/text.hpp"
 
@@ -18,10 +20,14 @@ using hdf5::Id;
 /// The rasters of the wanted kind; or, so that the error can say what is wrong, all of them.
 std::vector<DatasetEntry> candidates_in(const std::string& path, SampleKind kind) {
   std::vector<DatasetEntry> all = list_hdf5_contents(path).datasets;
-  std::erase_if(all, [](const DatasetEntry& entry) { return !entry.is_raster(); });
+  std::erase_if(all, [&](const DatasetEntry& entry) {
+    return !entry.is_raster() &&
+           !(kind == SampleKind::any && entry.type && entry.shape.size() == 3);
+  });
   std::vector<DatasetEntry> wanted;
   std::ranges::copy_if(all, std::back_inserter(wanted), [&](const DatasetEntry& entry) {
-    return kind == (entry.type && is_complex(*entry.type) ? SampleKind::complex : SampleKind::real);
+    return kind == SampleKind::any ||
+           kind == (entry.type && is_complex(*entry.type) ? SampleKind::complex : SampleKind::real);
   });
   return wanted.empty() ? all : wanted;
 }
@@ -46,6 +52,10 @@ std::string choose_dataset(const Candidate& candidate) {
   const std::string& named = candidate.name.dataset;
   const std::size_t start = named.find_first_not_of('/');
   if (start != std::string::npos) return fmt::format("/{}", named.substr(start));
+  if (const auto images = list_product_images(candidate.name.file);
+      !images.empty() && candidate.kind != SampleKind::real) {
+    return choose_image(candidate.name.file, images, candidate.source.channel).dataset;
+  }
   const auto candidates = candidates_in(candidate.name.file, candidate.kind);
   if (candidates.size() != 1)
     ask_for_dataset(candidate.name.file, "holds several rasters", candidates);
@@ -69,11 +79,18 @@ void refuse_packed_values(const Check& check, hid_t dataset, const std::string& 
   }
 }
 
-Shape chunk_shape(const Check& check, hid_t creation) {
+/// Planes, rows and columns. All are 0 unless the dataset is stored in chunks.
+std::array<Index, 3> chunk_sides(const Check& check, hid_t creation, int rank) {
   if (check(H5Pget_layout(creation)) != H5D_CHUNKED) return {};
-  std::array<hsize_t, 2> sides{};
-  check(H5Pget_chunk(creation, sides.size(), sides.data()));
-  return {static_cast<Index>(sides[0]), static_cast<Index>(sides[1])};
+  std::array<hsize_t, 3> sides{1, 1, 1};
+  check(H5Pget_chunk(creation, rank, &sides.at(3 - rank)));
+  return {static_cast<Index>(sides[0]), static_cast<Index>(sides[1]), static_cast<Index>(sides[2])};
+}
+
+std::string format_of(const std::string& path, const std::string& inside) {
+  if (std::ranges::count(list_product_images(path), inside, &ProductImage::dataset) == 0)
+    return "hdf5";
+  return inside.starts_with("/science/") ? "nisar" : "opera";
 }
 
 hdf5::Dataset open_dataset(const Candidate& candidate) {
@@ -88,7 +105,7 @@ hdf5::Dataset open_dataset(const Candidate& candidate) {
   const std::string name = path + ":" + inside;
   const Check check = Check::reading(name);
   const std::vector<Index> sides = hdf5::shape_of(check, dataset.get());
-  if (sides.size() != 2) {
+  if (sides.size() != 2 && sides.size() != 3) {
     throw InputError(
         fmt::format("{} has shape ({}), but a raster has two dimensions. Name another.", name,
                     fmt::join(sides, ", ")));
@@ -102,14 +119,30 @@ hdf5::Dataset open_dataset(const Candidate& candidate) {
   }
   RasterInfo info{name,
                   {path, file_holding(check, dataset.get())},
-                  "hdf5",
-                  {sides[0], sides[1]},
+                  format_of(path, inside),
+                  {sides[sides.size() - 2], sides.back()},
                   samples->encoding};
   check_raster_shape(name, info.shape);
   refuse_packed_values(check, dataset.get(), name);
+  info.georeferencing =
+      hdf5::read_georeferencing(check, file.get(), dataset.get(), inside, info.shape);
+  info.radar = hdf5::read_radar_facts(check, file.get(), inside);
+  std::optional<Index> plane;
+  if (sides.size() == 3) {
+    info.bands = sides[0];
+    info.outer_shape = {sides[0]};
+    check_band_count(info);
+    plane = choose_band(candidate, info);
+  }
   Id creation = check.own(H5Dget_create_plist(dataset.get()));
-  const Shape chunk = chunk_shape(check, creation.get());
-  return {std::move(info), std::move(dataset), std::move(creation), std::move(*samples), chunk};
+  const auto chunk = chunk_sides(check, creation.get(), static_cast<int>(sides.size()));
+  return {std::move(info),
+          std::move(dataset),
+          std::move(creation),
+          std::move(*samples),
+          {chunk[1], chunk[2]},
+          plane,
+          chunk[0]};
 }
 
 /// Where the samples start, if they lie in the file in one piece and need no conversion.
@@ -133,7 +166,9 @@ std::unique_ptr<RasterReader> open_hdf5(const Candidate& candidate) {
   const std::vector<std::string> backing = hdf5::backing_files(dataset);
   dataset.info.files.insert(dataset.info.files.begin() + 1, backing.begin(), backing.end());
   if (const auto offset = raw_offset(dataset)) {
-    return make_raw_reader(dataset.info, File::open_to_read(dataset.info.files.back()), {*offset});
+    return make_raw_reader(
+        dataset.info, File::open_to_read(dataset.info.files.back()),
+        layout_of_band(dataset.info, Interleave::bsq, dataset.plane.value_or(0), *offset));
   }
   if (auto reader = hdf5::try_chunk_reader(dataset)) return reader;
   return hdf5::make_library_reader(std::move(dataset));

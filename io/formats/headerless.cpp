@@ -1,26 +1,28 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "io/formats/formats.hpp"
+#include "io/paths.hpp"
 #include "io/raw_reader.hpp"
 #include "runtime/error.hpp"
-#include "runtime/text.hpp"
 
 namespace halocorr {
 
 std::unique_ptr<RasterReader> open_headerless(const Candidate& candidate) {
   const std::string& path = candidate.name.file;
-  const HeaderlessLayout& layout = candidate.headerless;
-  const std::string extension = lower_case(std::filesystem::path(path).extension().string());
-  if (extension == ".npy" || extension == ".h5" || extension == ".hdf5") {
+  const HeaderlessLayout& layout = candidate.source.headerless;
+  const std::string extension = extension_of(path);
+  if (extension == ".npy" || extension == ".h5" || extension == ".hdf5" || extension == ".tif" ||
+      extension == ".tiff" || extension == ".fits") {
     throw InputError(fmt::format("{} does not start as a {} file does. Is it empty or damaged?",
                                  path, extension));
   }
   if (!layout.shape || !layout.type) {
-    throw InputError(fmt::format(
-        "{} is neither a .npy nor an HDF5 file. If it is headerless, give its --shape and --dtype.",
-        path));
+    if (auto reader = try_gdal(candidate)) return reader;
+    throw InputError(
+        fmt::format("{} is in no known format, and has no .par, .xml, .hdr, .rsc or .vrt header "
+                    "beside it. If it "
+                    "is headerless, give its --shape and --dtype.",
+                    path));
   }
 
   RasterInfo info{path, {path}, "headerless", *layout.shape, {*layout.type, layout.big_endian}};
@@ -30,6 +32,9 @@ std::unique_ptr<RasterReader> open_headerless(const Candidate& candidate) {
   const bool bare = candidate.kind == SampleKind::real &&
                     file.size() == info.shape.count() * size_of(info.encoding.type);
   info.header_bytes = bare ? 0 : layout.offset;
+  if (file.size() - info.header_bytes != info.shape.count() * size_of(info.encoding.type)) {
+    if (auto reader = try_gdal(candidate)) return reader;
+  }
   check_raw_size(info, file, info.header_bytes, "the command",
                  "Check --shape, --dtype and --offset, and that the file is whole.");
   return make_raw_reader(info, std::move(file), {info.header_bytes});

@@ -43,28 +43,6 @@ void write_all(const Check& check, hid_t object, const char* name,
   write(check, object, name, type.get(), static_cast<const void*>(pointers.data()), count);
 }
 
-std::vector<std::string> read_texts(const Check& check, hid_t attribute, hid_t type,
-                                    std::size_t count) {
-  std::vector<std::string> texts;
-  if (check(H5Tis_variable_str(type)) > 0) {
-    std::vector<char*> pointers(count);
-    check(H5Aread(attribute, type, static_cast<void*>(pointers.data())));
-    for (char* pointer : pointers) {
-      const Handle<char*, H5free_memory> text(pointer);
-      texts.push_back(text ? printable(pointer) : "");
-    }
-    return texts;
-  }
-  const std::size_t size = check.size(H5Tget_size(type));
-  std::string joined(count * size, '\0');
-  check(H5Aread(attribute, type, joined.data()));
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::string_view padded = std::string_view(joined).substr(i * size, size);
-    texts.push_back(printable(padded.substr(0, padded.find('\0'))));
-  }
-  return texts;
-}
-
 std::size_t count_of(const Check& check, hid_t attribute) {
   return check(H5Sget_simple_extent_npoints(check.own(H5Aget_space(attribute)).get()));
 }
@@ -85,7 +63,8 @@ std::optional<AttributeValue> read_value(const Check& check, hid_t attribute) {
   };
   switch (check(H5Tget_class(type.get()))) {
     case H5T_STRING:
-      return wrap(read_texts(check, attribute, type.get(), count));
+      return wrap(read_texts(check, type.get(), count,
+                             [&](void* into) { check(H5Aread(attribute, type.get(), into)); }));
     case H5T_INTEGER:
       return numbers(Index{}, H5T_NATIVE_INT64);
     case H5T_FLOAT:
@@ -119,6 +98,28 @@ void write_attributes(const Check& check, hid_t object, const Attributes& attrib
 void write_number(const Check& check, hid_t object, const char* name, hid_t type,
                   const void* value) {
   write(check, object, name, type, value, 1);
+}
+
+std::vector<std::string> read_texts(const Check& check, hid_t type, std::size_t count,
+                                    const std::function<void(void*)>& read) {
+  std::vector<std::string> texts;
+  if (check(H5Tis_variable_str(type)) > 0) {
+    std::vector<char*> pointers(count);
+    read(static_cast<void*>(pointers.data()));
+    for (char* pointer : pointers) {
+      const Handle<char*, H5free_memory> text(pointer);
+      texts.push_back(text ? printable(pointer) : "");
+    }
+    return texts;
+  }
+  const std::size_t size = check.size(H5Tget_size(type));
+  std::string joined(count * size, '\0');
+  read(joined.data());
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::string_view padded = std::string_view(joined).substr(i * size, size);
+    texts.push_back(printable(padded.substr(0, padded.find('\0'))));
+  }
+  return texts;
 }
 
 Attributes read_attributes(const Check& check, hid_t object) {

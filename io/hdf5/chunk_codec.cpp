@@ -61,11 +61,11 @@ bool ChunkCodec::decode(ConstBytes stored, unsigned skipped, Bytes samples) cons
   const bool deflated = (deflate_bit_ & ~skipped) != 0;
   if (deflated && !shuffled) return inflate(stored, samples);
 
-  std::unique_ptr<std::byte[]> inflated;  // NOLINT(*-avoid-c-arrays): a vector would zero it.
   if (deflated) {
-    inflated = std::make_unique_for_overwrite<std::byte[]>(samples.size());  // NOLINT(*-c-arrays)
-    if (!inflate(stored, {inflated.get(), samples.size()})) return false;
-    stored = {inflated.get(), samples.size()};
+    thread_local std::vector<std::byte> buffer;
+    const Bytes inflated = at_least(buffer, samples.size());
+    if (!inflate(stored, inflated)) return false;
+    stored = inflated;
   }
   if (stored.size() != samples.size()) return false;
   unshuffle_any(stored, samples, shuffled ? sample_bytes_ : 1);

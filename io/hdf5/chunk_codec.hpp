@@ -1,11 +1,21 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "io/hdf5/library.hpp"
 #include "runtime/buffer.hpp"
 
 namespace halocorr::hdf5 {
+
+/// The first `size` bytes of a scratch buffer, which grows if it must.
+inline Bytes at_least(std::vector<std::byte>& buffer, std::size_t size) {
+  if (buffer.size() < size) {
+    buffer = std::vector<std::byte>();
+    buffer.resize(size + size / 64);
+  }
+  return std::span(buffer).first(size);
+}
 
 /// HDF5's shuffle and gzip filters, undone without HDF5 and so on any thread.
 class ChunkCodec {

@@ -1,9 +1,11 @@
 #include "io/hdf5/contents.hpp"
 
+#include <fmt/core.h>
 #include <hdf5_hl.h>
 
 #include "io/hdf5/attributes.hpp"
 #include "io/hdf5/dataset.hpp"
+#include "io/hdf5/metadata.hpp"
 
 namespace halocorr {
 namespace {
@@ -27,6 +29,17 @@ std::vector<Index> hdf5::shape_of(const Check& check, hid_t dataset) {
 bool is_hdf5_file(const std::string& path) {
   const hdf5::Check check = hdf5::Check::reading(path);
   return check(H5Fis_hdf5(path.c_str())) > 0;
+}
+
+std::vector<std::string> read_hdf5_labels(const std::string& path, const std::string& dataset) {
+  const hdf5::Check check = hdf5::Check::reading(path);
+  const hdf5::Id file = hdf5::open_file(path);
+  const hdf5::Id values = hdf5::open_if_dataset(check, file.get(), dataset);
+  if (!values) return {};
+  std::vector<std::string> labels = hdf5::read_strings(check, values.get());
+  for (const double number : hdf5::read_numbers(check, values.get()))
+    labels.push_back(fmt::format("{}", number));
+  return labels;
 }
 
 Hdf5Contents list_hdf5_contents(const std::string& path) {

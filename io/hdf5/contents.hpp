@@ -27,4 +27,7 @@ bool is_hdf5_file(const std::string& path);
 
 Hdf5Contents list_hdf5_contents(const std::string& path);
 
+/// The values of a small dataset of strings or of whole numbers, as text. Empty if it is missing.
+std::vector<std::string> read_hdf5_labels(const std::string& path, const std::string& dataset);
+
 }  // namespace halocorr

@@ -8,7 +8,7 @@
 
 namespace halocorr::hdf5 {
 
-/// A 2-D dataset that is open to read.
+/// A 2-D dataset, or a plane of a 3-D one, that is open to read.
 struct Dataset {
   RasterInfo info;  ///< The last of its files holds the dataset; a link may have led there.
   Id id;
@@ -17,6 +17,9 @@ struct Dataset {
 
   /// 0x0 unless it is stored in chunks.
   Shape chunk;
+
+  std::optional<Index> plane;  ///< Of a 3-D dataset.
+  Index chunk_planes = 1;
 };
 
 std::vector<Index> shape_of(const Check& check, hid_t dataset);

@@ -48,7 +48,8 @@ NoData from_netcdf_default(const Check& check, const Dataset& dataset) {
 std::vector<std::string> external_files(const Check& check, hid_t creation,
                                         const RasterInfo& info) {
   std::vector<std::string> files;
-  auto missing = static_cast<hsize_t>(info.shape.count()) * size_of(info.encoding.type);
+  const Index bytes = info.bands * info.shape.count() * size_of(info.encoding.type);
+  auto missing = static_cast<hsize_t>(bytes);
   for (int i = 0; i < check(H5Pget_external_count(creation)) && missing > 0; ++i) {
     std::array<char, 4096> name{};
     off_t offset = 0;

@@ -44,7 +44,9 @@ class LibraryReader final : public RasterReader {
   bool drop_cache() override { return std::exchange(cached_chunks_, 0) > 0; }
 
  private:
-  [[nodiscard]] Index chunk_bytes() const { return dataset_.chunk.count() * sample_bytes(); }
+  [[nodiscard]] Index chunk_bytes() const {
+    return dataset_.chunk_planes * dataset_.chunk.count() * sample_bytes();
+  }
 
   /// HDF5 sizes a dataset's cache when it opens it.
   void reopen_with_cache() {
@@ -67,12 +69,15 @@ class LibraryReader final : public RasterReader {
     const Index step = std::max<Index>(1, (Index{1} << 30) / row_bytes);
     for (Index i = 0; i < ceil_div(box.rows.size(), step); ++i) {
       const Range piece = box.rows.piece(i, step);
-      const auto pair = [](Index a, Index b) { return std::array{hsize_t(a), hsize_t(b)}; };
-      const auto count = pair(piece.size(), box.cols.size());
-      check_(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET,
-                                 pair(piece.begin, box.cols.begin).data(), nullptr, count.data(),
-                                 nullptr));
-      const Id memory = check_.own(H5Screate_simple(2, count.data(), nullptr));
+      const auto triple = [](Index a, Index b, Index c) {
+        return std::array{hsize_t(a), hsize_t(b), hsize_t(c)};
+      };
+      const auto start = triple(dataset_.plane.value_or(0), piece.begin, box.cols.begin);
+      const auto count = triple(1, piece.size(), box.cols.size());
+      const int first = dataset_.plane ? 0 : 1;
+      check_(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, &start.at(first), nullptr,
+                                 &count.at(first), nullptr));
+      const Id memory = check_.own(H5Screate_simple(3 - first, &count.at(first), nullptr));
       // Where nothing was stored and there is no fill value, HDF5 leaves the buffer as it was.
       const Bytes target = rows.subspan(i * step * row_bytes, piece.size() * row_bytes);
       std::ranges::fill(target, std::byte{0});

@@ -21,7 +21,7 @@ using hdf5::Id;
 constexpr Index alignment = 4096;
 constexpr Index smallest_aligned = 16 * alignment;
 
-std::vector<hsize_t> sides_of(const Layer& layer, const ResultLayout& layout) {
+std::vector<hsize_t> sides_of(const auto& layer, const ResultLayout& layout) {
   std::vector<hsize_t> sides(layer.axes.size());
   std::ranges::transform(layer.axes, sides.begin(),
                          [&](std::size_t axis) { return layout.axes.at(axis).length; });
@@ -32,6 +32,13 @@ Index samples_in(const std::vector<hsize_t>& sides) {
   Index count = 1;
   for (const hsize_t side : sides) count *= static_cast<Index>(side);
   return count;
+}
+
+std::string stored_bytes(const Constant& constant) {
+  if (const auto* numbers = std::get_if<std::vector<Index>>(&constant.values)) {
+    return {reinterpret_cast<const char*>(numbers->data()), numbers->size() * sizeof(Index)};
+  }
+  return fmt::format("{}", fmt::join(std::get<std::vector<std::string>>(constant.values), ""));
 }
 
 /// Everything that HDF5 needs to be the same on all ranks, a line for each thing.
@@ -51,6 +58,11 @@ std::string describe(const std::string& path, const ResultLayout& layout) {
   for (const Layer& layer : layout.layers) {
     text += fmt::format("the layer {} of {}\n", layer.name, name_of(layer.type));
     add(layer.attributes);
+  }
+  for (const Constant& constant : layout.constants) {
+    std::visit([&](const auto& values) { text += fmt::format("{} {}\n", constant.name, values); },
+               constant.values);
+    add(constant.attributes);
   }
   return text;
 }
@@ -77,6 +89,7 @@ Index agreed_size(Communicator& ranks, const std::string& path, const ResultLayo
   for (const Axis& axis : layout.axes) add(axis.length * Index{sizeof(double)});
   for (const Layer& layer : layout.layers)
     add(samples_in(sides_of(layer, layout)) * size_of(layer.type));
+  for (const Constant& constant : layout.constants) add(std::ssize(stored_bytes(constant)));
   return size;
 }
 
@@ -113,14 +126,28 @@ class Skeleton {
   /// Returns the offset of the samples.
   Index add_layer(const Layer& layer, const std::vector<hsize_t>& sides) {
     const hid_t dataset = create(layer.name, type_of(layer.type), sides);
-    for (unsigned i = 0; i < layer.axes.size(); ++i) {
-      check_(H5DSattach_scale(dataset, scales_.at(layer.axes[i]), i));
-    }
-    hdf5::write_attributes(check_, dataset, layer.attributes);
+    annotate(dataset, layer.axes, layer.attributes);
     if (layer.type == SampleType::float32) {
       const float no_data = std::numeric_limits<float>::quiet_NaN();
       hdf5::write_number(check_, dataset, "_FillValue", H5T_NATIVE_FLOAT, &no_data);
     }
+    return offset_of(dataset);
+  }
+
+  /// Returns the offset of the values.
+  Index add_constant(const Constant& constant, const std::vector<hsize_t>& sides) {
+    const auto* const texts = std::get_if<std::vector<std::string>>(&constant.values);
+    const Id type = check_.own(H5Tcopy(texts != nullptr ? H5T_C_S1 : H5T_STD_I64LE));
+    if (texts != nullptr) {
+      // Of fixed length, because parallel HDF5 cannot write any other.
+      check_(H5Tset_size(type.get(), texts->at(0).size()));
+      check_(H5Tset_strpad(type.get(), H5T_STR_NULLPAD));
+    }
+    if (stored_bytes(constant).size() != samples_in(sides) * check_.size(H5Tget_size(type.get()))) {
+      throw std::invalid_argument("the values of " + constant.name + " do not fill its axes");
+    }
+    const hid_t dataset = create(constant.name, type.get(), sides);
+    annotate(dataset, constant.axes, constant.attributes);
     return offset_of(dataset);
   }
 
@@ -131,6 +158,13 @@ class Skeleton {
   }
 
  private:
+  void annotate(hid_t dataset, const std::vector<std::size_t>& axes,
+                const Attributes& attributes) const {
+    for (unsigned i = 0; i < axes.size(); ++i)
+      check_(H5DSattach_scale(dataset, scales_.at(axes[i]), i));
+    hdf5::write_attributes(check_, dataset, attributes);
+  }
+
   /// Complex types are committed, or netCDF and GDAL would not see their datasets.
   hid_t type_of(SampleType type) {
     if (const auto known = types_.find(type); known != types_.end()) return known->second;
@@ -207,6 +241,10 @@ ResultFile::ResultFile(Communicator& ranks, const std::string& path, bool overwr
     layers_.emplace_back(file, skeleton.add_layer(layer, sides), samples_in(sides) / cols,
                          cols * size_of(layer.type));
   }
+  std::vector<Index> constant_offsets(layout.constants.size());
+  std::ranges::transform(layout.constants, constant_offsets.begin(), [&](const Constant& constant) {
+    return skeleton.add_constant(constant, sides_of(constant, layout));
+  });
   ranks.agree();
   skeleton.close();
 
@@ -216,6 +254,10 @@ ResultFile::ResultFile(Communicator& ranks, const std::string& path, bool overwr
     file.reserve(file.size());
     for (std::size_t i = 0; i < layout.axes.size(); ++i)
       write_coordinates(file, axis_offsets[i], layout.axes[i]);
+    for (std::size_t i = 0; i < layout.constants.size(); ++i) {
+      const std::string values = stored_bytes(layout.constants[i]);
+      file.write_at(constant_offsets[i], std::as_bytes(std::span(values)));
+    }
   }
   ranks.agree();
 }

@@ -20,7 +20,7 @@ constexpr double turn = 2 * std::numbers::pi;
 /// Large enough that rounding to int16 hardly lowers the coherence.
 constexpr float clutter_amplitude = 100;
 
-enum Purpose : std::uint8_t { shared_speckle, own_speckle, fields, targets };
+enum Purpose : std::uint8_t { shared_speckle, own_speckle, fields, targets, later_speckle };
 
 /// One row of the scene. `down` and `across` are positions as fractions of its size.
 class SceneRow {
@@ -98,23 +98,29 @@ void store(Bytes image, Index index, SampleType type, Sample value) {
 void simulate_row(const SceneModel& model, Index row, const SceneRows& out) {
   const SceneRow scene(model, row);
   const RandomSequence shared(model.seed, shared_speckle);
-  const RandomSequence own(model.seed, own_speckle);
+  std::vector<RandomSequence> own{{model.seed, own_speckle}};
+  while (own.size() + 1 < out.images.size())
+    own.emplace_back(model.seed, later_speckle + own.size());
   const Range footprint = scene.footprint();
   const Index target = scene.target_col();
   for (Index col = 0; col < model.shape.cols; ++col) {
     const Index position = row * model.shape.cols + col;
     const float phase = scene.phase(col);
     const float coherence = col == target ? 1 : scene.coherence(col);
-    const Sample common = col == target ? static_cast<float>(std::pow(10, model.target_db / 20))
-                                        : shared.speckle(position);
-    const Sample changed =
-        coherence * common + std::sqrt(1 - coherence * coherence) * own.speckle(position);
+    Sample speckle = col == target ? static_cast<float>(std::pow(10, model.target_db / 20))
+                                   : shared.speckle(position);
+    const float fresh = std::sqrt(1 - coherence * coherence);
+    const Sample step = std::polar(1.0F, -phase);
+    Sample turned = clutter_amplitude;
 
     const bool inside = footprint.contains(col);
     const Index index = position - out.rows.begin * model.shape.cols;
-    store(out.reference, index, model.type, inside ? clutter_amplitude * common : Sample{});
-    store(out.secondary, index, model.type,
-          inside ? changed * std::polar(clutter_amplitude, -phase) : Sample{});
+    store(out.images[0], index, model.type, inside ? clutter_amplitude * speckle : Sample{});
+    for (std::size_t image = 1; image < out.images.size(); ++image) {
+      speckle = coherence * speckle + fresh * own[image - 1].speckle(position);
+      turned *= step;
+      store(out.images[image], index, model.type, inside ? speckle * turned : Sample{});
+    }
     if (out.true_coherence) out.true_coherence.data[index] = inside ? coherence : not_a_number;
     if (out.true_phase) out.true_phase.data[index] = phase;
   }
@@ -138,9 +144,11 @@ void validate(const SceneModel& model) {
 void simulate_scene(const Stream& stream, const SceneModel& model, const SceneRows& out) {
   const Shape shape{out.rows.size(), model.shape.cols};
   const auto fits = [&](View2D<float> layer) { return !layer || layer.shape == shape; };
+  const auto is_short = [&](Bytes image) {
+    return std::ssize(image) < shape.count() * size_of(model.type);
+  };
   if (stream.device() != Device::cpu || !fits(out.true_coherence) || !fits(out.true_phase) ||
-      std::min(std::ssize(out.reference), std::ssize(out.secondary)) <
-          shape.count() * size_of(model.type)) {
+      out.images.empty() || std::ranges::any_of(out.images, is_short)) {
     throw std::invalid_argument("simulate_scene needs a CPU stream and room for all its rows");
   }
   stream.workers().for_each(shape.rows,

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "kernels/samples.hpp"
 #include "runtime/stream.hpp"
@@ -9,7 +10,8 @@
 
 namespace halocorr {
 
-/// A pair of images of circular Gaussian speckle.
+/// Images of circular Gaussian speckle. Each has the model's coherence and phase with the next, so
+/// over k steps the coherence is that to the power of k, and the phase k times that.
 struct SceneModel {
   Shape shape{2048, 2048};
   std::uint64_t seed = 0;
@@ -24,10 +26,9 @@ struct SceneModel {
 /// Rows of the scene. The images are little-endian, of the model's type.
 struct SceneRows {
   Range rows;
-  Bytes reference;
-  Bytes secondary;
+  std::vector<Bytes> images;
   View2D<float> true_coherence;  ///< Optional. NaN in the border.
-  View2D<float> true_phase;      ///< Optional. Of reference * conj(secondary), in radians.
+  View2D<float> true_phase;      ///< Optional. Of an image * conj(the next), in radians.
 };
 
 /// Throws an `InputError` if a parameter is out of range.

@@ -1,5 +1,6 @@
 #include "src/cli/arguments.hpp"
 
+#include "io/text_lines.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr::cli {
@@ -28,6 +29,12 @@ std::optional<double> Arguments::number(const std::string& name) const {
 std::optional<Shape> Arguments::shape(const std::string& name) const {
   const auto given = text(name);
   return given ? std::optional(parse_shape("--" + name, *given)) : std::nullopt;
+}
+
+std::vector<std::string> Arguments::all(const std::string& name) const {
+  const std::string given = text(name).value_or("");
+  const auto values = split_words(given, {&between_values, 1});
+  return {values.begin(), values.end()};
 }
 
 std::vector<std::string> Arguments::list(const std::string& name) const {

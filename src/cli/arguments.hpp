@@ -15,6 +15,9 @@ class Arguments {
  public:
   void set(const std::string& name, std::string value) { values_[name] = std::move(value); }
 
+  /// Parts the values of a repeated option. No word of a command line can hold it.
+  static constexpr char between_values = '\0';
+
   [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
 
   [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
@@ -22,6 +25,9 @@ class Arguments {
   [[nodiscard]] std::optional<Index> count(const std::string& name) const;
   [[nodiscard]] std::optional<double> number(const std::string& name) const;
   [[nodiscard]] std::optional<Shape> shape(const std::string& name) const;
+
+  /// The values of a repeated option.
+  [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
 
   /// The comma-separated items of a value, in lower case; none if the option is absent.
   [[nodiscard]] std::vector<std::string> list(const std::string& name) const;

@@ -15,6 +15,7 @@ struct Option {
   std::string value;  ///< How its value is shown in the help. A flag has none.
   std::string help;
   bool required = false;
+  bool repeated = false;  ///< It keeps all its values, and not only the last.
 };
 
 using Options = std::vector<Option>;
@@ -40,8 +41,10 @@ struct Command {
 
 Command coherence_command();
 Command correlate_command();
+Command export_command();
 Command info_command();
 Command simulate_record_command();
 Command simulate_scene_command();
+Command stack_command();
 
 }  // namespace halocorr::cli

@@ -69,12 +69,25 @@ void declare(CLI::App& app, const Command& command, Arguments& arguments) {
     const auto store = [&arguments, &option](const std::string& value) {
       arguments.set(option.name, value);
     };
+    const auto store_all = [&arguments, &option](const CLI::results_t& values) {
+      std::string joined;
+      for (const std::string& value : values)
+        joined.append(value).push_back(Arguments::between_values);
+      arguments.set(option.name, joined);
+      return true;
+    };
+    if (option.repeated) {
+      CLI::Option* const added =
+          app.add_option(name, store_all, option.help)->type_name(option.value)->take_all();
+      return added->get_positional() ? added->expected(1, -1)->allow_extra_args() : added;
+    }
     return app.add_option_function<std::string>(name, store, option.help)->type_name(option.value);
   };
   for (const Option& operand : command.operands) add_value(operand, operand.value)->type_name("");
   for (const Option& option : command.options) {
     if (!option.value.empty()) {
-      add_value(option, spelling(option))->take_last();
+      CLI::Option* const added = add_value(option, spelling(option));
+      if (!option.repeated) added->take_last();
       continue;
     }
     const auto store = [&arguments, &option](std::int64_t count) {

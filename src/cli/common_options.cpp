@@ -63,33 +63,53 @@ RunOptions read_run_options(const Session& session) {
   return options;
 }
 
-Options with_headerless_options(Options own) {
+Options with_raster_options(Options own) {
   own.insert(own.end(),
-             {{"shape", "RxC", "Size of headerless inputs"},
+             {{"band", "N[,N]", "The band, from 1, of inputs that have several"},
+              {"frequency", "A|B", "Of NISAR products (default A)"},
+              {"polarization", "P[,P]", "Of NISAR and OPERA products (default: HH, else VV)"},
+              {"shape", "RxC", "Size of headerless inputs"},
               {"dtype", "T[,T]", "Their type: complex64, cint16, float32, ..."},
               {"byte-order", "ORDER[,ORDER]", "Their byte order: little (default) or big"},
               {"offset", "BYTES[,BYTES]", "Bytes before their samples (default 0)"}});
   return own;
 }
 
-std::vector<HeaderlessLayout> read_headerless_layouts(const Arguments& arguments,
-                                                      std::size_t inputs) {
-  const auto types = items_for_inputs(arguments, "dtype", inputs);
-  const auto orders = items_for_inputs(arguments, "byte-order", inputs);
-  const auto offsets = items_for_inputs(arguments, "offset", inputs);
-  std::vector<HeaderlessLayout> layouts(inputs, {.shape = arguments.shape("shape")});
-  for (std::size_t i = 0; i < types.size(); ++i) layouts[i].type = parse_sample_type(types[i]);
-  for (std::size_t i = 0; i < orders.size(); ++i) {
-    if (orders[i] != "big" && orders[i] != "little")
-      refuse_value("--byte-order", orders[i], "little or big");
-    layouts[i].big_endian = orders[i] == "big";
-  }
-  for (std::size_t i = 0; i < offsets.size(); ++i) {
-    const auto offset = parse_count(offsets[i]);
-    if (!offset) refuse_value("--offset", offsets[i], "a number of bytes");
-    layouts[i].offset = *offset;
-  }
-  return layouts;
+std::vector<RasterSource> read_sources(const Arguments& arguments,
+                                       const std::vector<std::string>& names) {
+  std::vector<RasterSource> sources(names.size(),
+                                    {.headerless = {.shape = arguments.shape("shape")}});
+  for (std::size_t i = 0; i < names.size(); ++i) sources[i].name = names[i];
+  const auto read = [&](const char* option, const auto& store) {
+    const auto items = items_for_inputs(arguments, option, names.size());
+    for (std::size_t i = 0; i < items.size(); ++i) store(sources[i], items[i]);
+  };
+  read("dtype", [](RasterSource& source, const std::string& item) {
+    source.headerless.type = parse_sample_type(item);
+  });
+  read("byte-order", [](RasterSource& source, const std::string& item) {
+    if (item != "big" && item != "little") refuse_value("--byte-order", item, "little or big");
+    source.headerless.big_endian = item == "big";
+  });
+  read("offset", [](RasterSource& source, const std::string& item) {
+    const auto offset = parse_count(item);
+    if (!offset) refuse_value("--offset", item, "a number of bytes");
+    source.headerless.offset = *offset;
+  });
+  read("band", [](RasterSource& source, const std::string& item) {
+    source.band = parse_count(item);
+    if (source.band.value_or(0) < 1) refuse_value("--band", item, "a band's number, from 1");
+  });
+  read("frequency", [](RasterSource& source, const std::string& item) {
+    if (item != "a" && item != "b") refuse_value("--frequency", item, "A or B");
+    source.channel.frequency.push_back(item == "a" ? 'A' : 'B');
+  });
+  read("polarization", [](RasterSource& source, const std::string& item) {
+    if (item.size() != 2) refuse_value("--polarization", item, "two letters, such as HH or VV");
+    for (const unsigned char letter : item)
+      source.channel.polarization += static_cast<char>(std::toupper(letter));
+  });
+  return sources;
 }
 
 SampleType parse_sample_type(const std::string& name) {

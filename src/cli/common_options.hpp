@@ -10,12 +10,12 @@ namespace halocorr::cli {
 Options with_run_options(const Option& output, const Options& own);
 RunOptions read_run_options(const Session& session);
 
-/// `own`, then the options that describe headerless files.
-Options with_headerless_options(Options own);
+/// `own`, then the options that describe headerless files and choose among a file's rasters.
+Options with_raster_options(Options own);
 
-/// A layout for each of so many inputs.
-std::vector<HeaderlessLayout> read_headerless_layouts(const Arguments& arguments,
-                                                      std::size_t inputs);
+/// The rasters of those names, each with its value of those options.
+std::vector<RasterSource> read_sources(const Arguments& arguments,
+                                       const std::vector<std::string>& names);
 
 SampleType parse_sample_type(const std::string& name);
 

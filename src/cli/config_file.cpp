@@ -75,6 +75,9 @@ class ConfigReader {
     const auto* const text = node.as_string();
     if (text != nullptr && text->get().find('\0') == std::string::npos) return text->get();
     if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
+    if (const auto* date = node.as_date()) {
+      return fmt::format("{:04}{:02}{:02}", date->get().year, date->get().month, date->get().day);
+    }
     if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
     refuse(node, fmt::format("{} takes {}. Give it in quotes.", option.name, option.value));
   }
@@ -87,7 +90,8 @@ class ConfigReader {
     }
     const auto* const items = node.as_array();
     if (items == nullptr) return scalar_of(option, node);
-    const char* const separator = option.value == "RxC" ? "x" : ",";
+    std::string separator = option.value == "RxC" ? "x" : ",";
+    if (option.repeated) separator = Arguments::between_values;
     std::string joined;
     for (const toml::node& item : *items) {
       joined.append(joined.empty() ? "" : separator).append(scalar_of(option, item));

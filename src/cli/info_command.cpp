@@ -11,8 +11,7 @@ constexpr const char* examples = R"(Examples:
 
 void run(const Session& session) {
   const Arguments& arguments = session.arguments;
-  const RasterSource source{arguments.text("file").value_or(""),
-                            read_headerless_layouts(arguments, 1)[0]};
+  const RasterSource source = read_sources(arguments, {arguments.text("file").value_or("")})[0];
   if (session.ranks.is_root()) session.console.print(describe_file(source, arguments.flag("json")));
 }
 
@@ -22,7 +21,7 @@ Command info_command() {
   return {.name = "info",
           .summary = "Describe a raster or a result",
           .operands = {{"file", "FILE", "A raster, a result, or an HDF5 file to list", true}},
-          .options = with_headerless_options({{"json", "", "Print JSON"}}),
+          .options = with_raster_options({{"json", "", "Print JSON"}}),
           .examples = examples,
           .run = run};
 }

@@ -15,8 +15,9 @@ ExitStatus print(const Error& error) {
 }
 
 void dispatch(Communicator& ranks, const std::vector<std::string>& words, Stopwatch clock) {
-  const std::vector commands{coherence_command(), correlate_command(), info_command(),
-                             simulate_scene_command(), simulate_record_command()};
+  const std::vector commands{coherence_command(),      stack_command(), correlate_command(),
+                             export_command(),         info_command(),  simulate_scene_command(),
+                             simulate_record_command()};
   const Invocation invocation = parse_command_line(commands, words);
   Console console(ranks.is_root(), invocation.arguments.flag("quiet"));
   if (invocation.command == nullptr) {

@@ -1,0 +1,93 @@
+#include "io/export/exported_file.hpp"
+
+#include <fmt/core.h>
+
+#include "io/formats/envi.hpp"
+#include "io/formats/npy.hpp"
+#include "io/gdal/module.hpp"
+#include "io/paths.hpp"
+
+namespace halocorr {
+namespace {
+
+enum class Format : std::uint8_t { geotiff, envi, npy, png };
+
+Format format_of(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".tif" || extension == ".tiff") return Format::geotiff;
+  if (extension == ".img" || extension == ".int" || extension == ".cor") return Format::envi;
+  if (extension == ".npy") return Format::npy;
+  if (extension == ".png") return Format::png;
+  throw InputError(fmt::format(
+      "-o {} is in no format that export writes. End it in .tif, .img, .int, .cor, .npy or .png.",
+      path));
+}
+
+}  // namespace
+
+SampleType exported_type(const std::string& path, const RasterInfo& raster) {
+  const Format format = format_of(path);
+  if (format != Format::npy && std::max(raster.shape.rows, raster.shape.cols) > max_side) {
+    throw InputError(
+        fmt::format("{} is more than {} long. Export it to .npy.", raster.name, max_side));
+  }
+  const SampleType type = raster.encoding.type;
+  const SampleType single = is_complex(type) ? SampleType::complex64 : SampleType::float32;
+  // Programs such as snaphu take these two to be float32, without reading the header.
+  if (const std::string extension = extension_of(path);
+      extension == ".int" || extension == ".cor") {
+    if (is_complex(type) == (extension == ".int")) return single;
+    throw InputError(fmt::format(
+        "{} is {}, but a {} file is {}. Export it to {} or .img.", raster.name, name_of(type),
+        extension, is_complex(type) ? "real" : "complex", is_complex(type) ? ".int" : ".cor"));
+  }
+  if (format == Format::geotiff) gdal::require_module(path);
+  if (part_of(type) == SampleType::float16) return single;
+  if (type == SampleType::int8) return SampleType::int16;
+  if (type == SampleType::cint16 && format != Format::geotiff) return single;
+  // No-data becomes NaN, which whole numbers lack.
+  if (raster.encoding.no_data.declared && numpy_kind(part_of(type)) != 'f') {
+    return size_of(part_of(type)) <= 2 ? single : SampleType::float64;
+  }
+  return type;
+}
+
+std::vector<std::string> exported_paths(const std::string& path) {
+  if (format_of(path) != Format::envi) return {path};
+  // A pair's .int and .cor often share their stem, so each needs a header of its own.
+  return {path, (extension_of(path) == ".img" ? without_extension(path) : path) + ".hdr"};
+}
+
+ExportedFile::ExportedFile(Communicator& alone, RasterOutput output, bool overwrite)
+    : samples_(alone, output.info.name, overwrite,
+               output.info.shape.count() * (format_of(output.info.name) == Format::png
+                                                ? 1
+                                                : size_of(output.info.encoding.type))) {
+  output.path = samples_.partial();
+  const RasterInfo& info = output.info;
+  switch (format_of(info.name)) {
+    case Format::geotiff:
+      writer_ = make_geotiff_writer(output);
+      break;
+    case Format::npy:
+      writer_ = make_plain_writer(output, npy_preamble(info.shape, info.encoding.type));
+      break;
+    case Format::png:
+      writer_ = make_png_writer(output);
+      break;
+    case Format::envi:
+      const std::string text = envi_header(info, output.notes);
+      header_.emplace(alone, exported_paths(info.name).back(), overwrite, std::ssize(text))
+          .file()
+          .write_at(0, std::as_bytes(std::span(text)));
+      writer_ = make_plain_writer(output, "");
+  }
+}
+
+void ExportedFile::publish() {
+  writer_->finish();
+  samples_.publish();
+  if (header_) header_->publish();
+}
+
+}  // namespace halocorr

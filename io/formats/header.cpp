@@ -1,0 +1,144 @@
+#include "io/formats/header.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "io/paths.hpp"
+#include "io/text_file.hpp"
+#include "io/text_lines.hpp"
+#include "runtime/error.hpp"
+#include "runtime/text.hpp"
+
+namespace halocorr {
+namespace {
+
+std::string plain_key(std::string_view key) {
+  const std::string lowered = lower_case(key);
+  return fmt::format("{}", fmt::join(split_words(lowered, " \t_"), " "));
+}
+
+std::optional<double> parse_real(std::string word) {
+  // Fortran writes 1.5D+03.
+  std::ranges::replace(word, 'd', 'e');
+  const char* const end = word.data() + word.size();
+  double value = 0;
+  const auto parsed = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, value);
+  return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+Header Header::parse(std::string_view text, std::string_view separators, const std::string& path) {
+  Header header(path);
+  std::vector<Line> lines = significant_lines(text);
+  for (Line& line : lines) {
+    for (std::size_t at = 0; (at = line.text.find(no_break_space, at)) != std::string::npos;) {
+      line.text.replace(at, no_break_space.size(), 1, ' ');
+    }
+  }
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::string_view line = lines[i].text;
+    const std::size_t end = line.find_first_of(separators);
+    if (end == std::string_view::npos || line.starts_with(';')) continue;
+    std::string value(trim(line.substr(end + 1)));
+    if (value.starts_with('{')) {
+      while (lines[i].text.find('}') == std::string::npos) {
+        if (++i == lines.size()) {
+          throw InputError(fmt::format("{} never closes the brace after '{}'. Is the header whole?",
+                                       path, printable(trim(line.substr(0, end)))));
+        }
+        value.append(" ").append(lines[i].text);
+      }
+      value = value.substr(1, value.rfind('}') - 1);
+    }
+    header.add(line.substr(0, end), value);
+  }
+  return header;
+}
+
+Header Header::read(const std::string& path, std::string_view separators) {
+  return parse(read_text_file(path, max_header_bytes), separators, path);
+}
+
+void Header::add(std::string_view key, std::string_view value) {
+  if (!trim(value).empty()) values_.emplace(plain_key(key), trim(value));
+}
+
+std::optional<std::string> Header::text(std::string_view key) const {
+  const auto [first, last] = values_.equal_range(plain_key(key));
+  if (first == last) return std::nullopt;
+  for (auto other = first; other != last; ++other) {
+    if (other->second == first->second) continue;
+    throw InputError(fmt::format("{} gives {} twice, as '{}' and '{}'. Remove one.", path_, key,
+                                 printable(first->second), printable(other->second)));
+  }
+  return first->second;
+}
+
+std::optional<std::string> Header::word(std::string_view key) const {
+  const auto value = text(key);
+  if (!value) return std::nullopt;
+  return lower_case(unquoted(std::string_view(*value).substr(0, value->find_first_of(" \t#;"))));
+}
+
+std::optional<double> Header::number(std::string_view key) const {
+  const auto given = word(key);
+  if (!given) return std::nullopt;
+  const auto value = parse_real(*given);
+  if (!value) refuse(key, "a number");
+  return value;
+}
+
+std::optional<double> Header::measure(std::string_view key) const {
+  const auto [first, last] = values_.equal_range(plain_key(key));
+  if (first == last) return std::nullopt;
+  const std::string& latest = std::prev(last)->second;
+  const auto value = parse_real(lower_case(latest.substr(0, latest.find_first_of(" \t"))));
+  return value && std::isfinite(*value) && *value > 0 ? value : std::nullopt;
+}
+
+Index Header::count(std::string_view key, std::optional<Index> fallback) const {
+  const auto given = word(key);
+  if (!given && fallback) return *fallback;
+  const double value = parse_real(given.value_or("")).value_or(-1);
+  if (value < 0 || value > 0x1p53 || value != std::floor(value)) {
+    refuse(key, "a whole number within the limits of a raster");
+  }
+  return static_cast<Index>(value);
+}
+
+Interleave Header::interleave(std::string_view key) const {
+  return choice<Interleave>(
+      key, {{"bsq", Interleave::bsq}, {"bil", Interleave::bil}, {"bip", Interleave::bip}},
+      Interleave::bsq);
+}
+
+void Header::refuse(std::string_view key, std::string_view form) const {
+  const auto value = text(key);
+  if (!value) {
+    throw InputError(fmt::format("{} lacks '{}'. Is it the right header, and whole?", path_, key));
+  }
+  throw InputError(fmt::format("{} gives {} as '{}', which is not {}. Mend the header.", path_, key,
+                               printable(value->substr(0, 200)), form));
+}
+
+std::optional<HeaderAndRaster> pair_by_suffix(const std::string& named, std::string_view suffix) {
+  if (extension_of(named) == suffix) return HeaderAndRaster{named, without_extension(named)};
+  const auto header = find_beside(named, suffix);
+  return header ? std::optional(HeaderAndRaster{*header, named}) : std::nullopt;
+}
+
+std::unique_ptr<RasterReader> open_described(const Candidate& candidate, RasterInfo info,
+                                             Interleave interleave, Index offset) {
+  const std::string header = info.files.at(1);
+  check_raster_shape(header, info.shape);
+  File file = File::open_to_read(info.files[0]);
+  check_raw_size(info, file, offset, header,
+                 fmt::format("Is this the right {} file?", extension_of(header)));
+  const RawLayout layout = layout_of_band(info, interleave, choose_band(candidate, info), offset);
+  return make_raw_reader(std::move(info), std::move(file), layout);
+}
+
+}  // namespace halocorr

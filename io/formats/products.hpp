@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+
+#include "io/open_raster.hpp"
+#include "runtime/observer.hpp"
+
+// NISAR RSLC and GSLC, and OPERA CSLC: HDF5 files whose images are named by frequency and
+// polarization.
+
+namespace halocorr {
+
+struct ProductImage {
+  Channel channel;
+  std::string dataset;
+};
+
+/// The images that a file really holds, whatever its lists say; the default comes first. Empty for
+/// any other file.
+std::vector<ProductImage> list_product_images(const std::string& path);
+
+/// The first image that suits `wanted`. Throws an `InputError` that lists them if none does.
+const ProductImage& choose_image(const std::string& path, const std::vector<ProductImage>& images,
+                                 const Channel& wanted);
+
+/// Completes the channels of the products among `sources` with the first that they all hold.
+void choose_common_channel(std::span<RasterSource> sources, Observer& observer);
+
+}  // namespace halocorr

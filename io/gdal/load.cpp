@@ -1,0 +1,57 @@
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "io/gdal/module.hpp"
+#include "runtime/error.hpp"
+
+namespace halocorr::gdal {
+namespace {
+
+struct Loaded {
+  const Module* module = nullptr;
+  std::string why_not;
+};
+
+std::string module_path() {
+  if (const char* const chosen = std::getenv("HALOCORR_GDAL_MODULE")) return chosen;
+  std::error_code unknown;
+  return std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path().parent_path() /
+         "lib/halocorr_gdal.so";
+}
+
+const Loaded& loaded() {
+  static const Loaded once = []() -> Loaded {
+    // Local, so that GDAL's serial HDF5 stays apart from ours. It is never unloaded.
+    void* const library = dlopen(module_path().c_str(), RTLD_LAZY | RTLD_LOCAL);
+    void* const entry = library == nullptr ? nullptr : dlsym(library, "halocorr_gdal_module");
+    if (entry != nullptr) return {reinterpret_cast<decltype(&halocorr_gdal_module)>(entry)()};
+    const char* const cause = dlerror();
+    return {nullptr, cause == nullptr ? "no cause is given" : cause};
+  }();
+  return once;
+}
+
+}  // namespace
+
+const Module* find_module() { return loaded().module; }
+
+const Module& require_module(const std::string& name) {
+  if (const Module* const module = find_module()) return *module;
+  throw InputError(fmt::format(
+      "{} needs GDAL, which did not load: {}. Install GDAL (libgdal-dev) and build again, or use "
+      "another format, such as ENVI.",
+      name, loaded().why_not));
+}
+
+std::string type_name(SampleType type) {
+  // In the order of SampleType.
+  constexpr std::array names{"Byte",    "Int8",   "UInt16", "Int16",    "UInt32",
+                             "Int32",   "UInt64", "Int64",  "",         "Float32",
+                             "Float64", "CInt16", "",       "CFloat32", "CFloat64"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+}  // namespace halocorr::gdal

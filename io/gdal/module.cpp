@@ -1,0 +1,225 @@
+// The only file that calls GDAL. It is built as lib/halocorr_gdal.so, and uses nothing of the
+// program but its headers.
+
+#include "io/gdal/module.hpp"
+
+#include <fmt/core.h>
+#include <gdal_priv.h>
+#include <ogr_spatialref.h>
+
+#include "runtime/error.hpp"
+
+namespace halocorr::gdal {
+namespace {
+
+/// Keeps GDAL's errors on this thread off the terminal, and throws the first.
+class Check {
+ public:
+  Check(bool writing, const std::string& name) : writing_(writing), name_(name) {
+    CPLPushErrorHandlerEx(keep, this);
+  }
+  Check(const Check&) = delete;
+  Check& operator=(const Check&) = delete;
+  ~Check() { CPLPopErrorHandler(); }
+
+  void operator()(CPLErr status) const {
+    if (status < CE_Failure && cause_.empty()) return;
+    const std::string cause = cause_.empty() ? "GDAL gives no cause" : cause_;
+    if (writing_) {
+      throw RunError(fmt::format("cannot write {}: {}. Check the file system and its free space.",
+                                 name_, cause));
+    }
+    throw InputError(fmt::format("cannot read {}: {}. Is it corrupt, or not whole?", name_, cause));
+  }
+
+  /// For complaints that did not stop a call from succeeding.
+  void forget() { cause_.clear(); }
+
+ private:
+  static void CPL_STDCALL keep(CPLErr level, CPLErrorNum /*number*/, const char* message) {
+    std::string& cause = static_cast<Check*>(CPLGetErrorHandlerUserData())->cause_;
+    if (level < CE_Failure || !cause.empty()) return;
+    cause = message;
+    std::ranges::replace(cause, '\n', ' ');
+  }
+
+  bool writing_;
+  std::string name_;
+  std::string cause_;
+};
+
+std::string text_of(const OGRSpatialReference* crs) {
+  char* text = nullptr;
+  const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+  const bool exported = crs != nullptr && !crs->IsEmpty() && crs->exportToWkt(&text) == OGRERR_NONE;
+  const Handle<void*, VSIFree> owner(text);
+  return exported ? text : "";
+}
+
+bool define(OGRSpatialReference& crs, const std::string& definition) {
+  const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+  const std::array<const char*, 3> offline{"ALLOW_NETWORK_ACCESS=NO", "ALLOW_FILE_ACCESS=NO",
+                                           nullptr};
+  crs.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
+  return crs.SetFromUserInput(definition.c_str(), offline.data()) == OGRERR_NONE;
+}
+
+Metadata items_of(CSLConstList list) {
+  Metadata items;
+  for (; list != nullptr && *list != nullptr; ++list) {
+    const std::string item = *list;
+    items.emplace_back(item.substr(0, item.find('=')), item.substr(item.find('=') + 1));
+  }
+  return items;
+}
+
+class OpenDataset final : public Dataset {
+ public:
+  OpenDataset(GDALDatasetUniquePtr dataset, std::string name)
+      : dataset_(std::move(dataset)), name_(std::move(name)) {}
+  ~OpenDataset() override {
+    const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+    dataset_.reset();
+  }
+
+  DatasetFacts facts() override {
+    const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+    DatasetFacts facts{.driver = dataset_->GetDriverName(),
+                       .shape = {dataset_->GetRasterYSize(), dataset_->GetRasterXSize()},
+                       .bands = dataset_->GetRasterCount(),
+                       .wkt = text_of(dataset_->GetSpatialRef()),
+                       .metadata = items_of(dataset_->GetMetadata())};
+    if (GeoTransform t{}; dataset_->GetGeoTransform(t.data()) == CE_None) facts.transform = t;
+    const CPLStringList files(dataset_->GetFileList());
+    for (int i = 0; i < files.size(); ++i) facts.files.emplace_back(files[i]);
+    for (const auto& [key, value] : items_of(dataset_->GetMetadata("SUBDATASETS"))) {
+      if (key.ends_with("_NAME")) facts.subdatasets.push_back(value);
+    }
+    return facts;
+  }
+
+  BandFacts band_facts(Index index) override {
+    const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+    GDALRasterBand& band = band_at(index);
+    int cols = 0;
+    int rows = 0;
+    band.GetBlockSize(&cols, &rows);
+    BandFacts facts{
+        GDALGetDataTypeName(type_of(band)), {rows, cols}, {}, band.GetScale(), band.GetOffset()};
+    int declared = 0;
+    if (const double value = band.GetNoDataValue(&declared); declared != 0) facts.no_data = value;
+    GDALDataset::RawBinaryLayout raw;
+    if (dataset_->GetRawBinaryLayout(raw) && raw.eDataType == type_of(band) &&
+        raw.nPixelOffset > 0 && raw.nLineOffset > 0) {
+      facts.plain = {raw.osRawFilename,
+                     static_cast<Index>(raw.nImageOffset) + index * raw.nBandOffset,
+                     raw.nLineOffset, raw.nPixelOffset, !raw.bLittleEndianOrder};
+    }
+    return facts;
+  }
+
+  void read(Index band, Box box, Bytes rows, Index row_stride) override {
+    transfer(GF_Read, band_at(band), box, rows.data(), row_stride);
+  }
+
+  void write(Range rows, ConstBytes samples) override {
+    transfer(GF_Write, band_at(0), {rows, {0, dataset_->GetRasterXSize()}},
+             const_cast<std::byte*>(samples.data()), 0);
+  }
+
+  void close() override {
+    const Check check(true, name_);
+    dataset_.reset();
+    check(CE_None);
+  }
+
+ private:
+  GDALRasterBand& band_at(Index index) {
+    return *dataset_->GetRasterBand(static_cast<int>(index) + 1);
+  }
+
+  /// The program has no complex int32.
+  static GDALDataType type_of(GDALRasterBand& band) {
+    return band.GetRasterDataType() == GDT_CInt32 ? GDT_CFloat64 : band.GetRasterDataType();
+  }
+
+  void transfer(GDALRWFlag way, GDALRasterBand& band, Box box, void* samples, Index row_stride) {
+    const Check check(way == GF_Write, name_);
+    const auto rows = static_cast<int>(box.rows.size());
+    const auto cols = static_cast<int>(box.cols.size());
+    check(band.RasterIO(way, static_cast<int>(box.cols.begin), static_cast<int>(box.rows.begin),
+                        cols, rows, samples, cols, rows, type_of(band), 0, row_stride, nullptr));
+    // The program keeps its own blocks, within --memory.
+    check(band.FlushCache());
+  }
+
+  GDALDatasetUniquePtr dataset_;
+  std::string name_;
+};
+
+class Gdal final : public Module {
+ public:
+  Gdal() {
+    const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+    // Each thread opens a file for itself, and must not be given another's sources.
+    CPLSetConfigOption("VRT_SHARED_SOURCE", "0");
+    // Otherwise these read a file that ends too soon as if zeros followed.
+    CPLSetConfigOption("RAW_CHECK_FILE_SIZE", "YES");
+    CPLSetConfigOption("GDAL_ERROR_ON_LIBJPEG_WARNING", "YES");
+    if (CPLGetConfigOption("GDAL_CACHEMAX", nullptr) == nullptr) GDALSetCacheMax64(32 << 20);
+    GDALAllRegister();
+  }
+
+  [[nodiscard]] std::unique_ptr<Dataset> open(const std::string& name) const override {
+    Check check(false, name);
+    GDALDatasetUniquePtr dataset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER));
+    if (dataset) check.forget();
+    check(CE_None);
+    return dataset ? std::make_unique<OpenDataset>(std::move(dataset), name) : nullptr;
+  }
+
+  [[nodiscard]] std::unique_ptr<Dataset> create_geotiff(const std::string& path,
+                                                        const DatasetFacts& facts,
+                                                        const BandFacts& band) const override {
+    const Check check(true, path);
+    GDALDriver* const driver = GetGDALDriverManager()->GetDriverByName("GTiff");
+    if (driver == nullptr) check(CE_Failure);
+    GDALDatasetUniquePtr dataset(driver->Create(path.c_str(), static_cast<int>(facts.shape.cols),
+                                                static_cast<int>(facts.shape.rows), 1,
+                                                GDALGetDataTypeByName(band.type.c_str()), nullptr));
+    if (!dataset) check(CE_Failure);
+    if (auto transform = facts.transform) check(dataset->SetGeoTransform(transform->data()));
+    if (!facts.wkt.empty()) {
+      OGRSpatialReference crs;
+      if (!define(crs, facts.wkt)) {
+        throw InputError(fmt::format(
+            "GDAL does not understand the coordinate system for {}. Export to .img.", path));
+      }
+      check(dataset->SetSpatialRef(&crs));
+    }
+    if (band.no_data) check(dataset->GetRasterBand(1)->SetNoDataValue(*band.no_data));
+    for (const auto& [key, value] : facts.metadata)
+      check(dataset->SetMetadataItem(key.c_str(), value.c_str()));
+    return std::make_unique<OpenDataset>(std::move(dataset), path);
+  }
+
+  [[nodiscard]] std::string wkt_of(const std::string& definition) const override {
+    OGRSpatialReference crs;
+    return define(crs, definition) ? text_of(&crs) : "";
+  }
+
+  [[nodiscard]] bool same_crs(const std::string& wkt, const std::string& other) const override {
+    OGRSpatialReference a;
+    OGRSpatialReference b;
+    const std::array<const char*, 2> options{"IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES", nullptr};
+    return define(a, wkt) && define(b, other) && a.IsSame(&b, options.data()) != 0;
+  }
+};
+
+}  // namespace
+}  // namespace halocorr::gdal
+
+const halocorr::gdal::Module* halocorr_gdal_module() {
+  static const halocorr::gdal::Gdal module;
+  return &module;
+}

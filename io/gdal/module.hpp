@@ -1,0 +1,87 @@
+#pragma once
+
+#include <memory>
+
+#include "io/raster_reader.hpp"
+
+// All that the program asks of GDAL. GDAL brings in over a hundred libraries, so it lives in a
+// module that is loaded when a file needs it. Failures are thrown as `Error`s.
+
+namespace halocorr::gdal {
+
+/// Where a band lies in its file, if it is plain samples.
+struct PlainBand {
+  std::string file;
+  Index offset;
+  Index row_stride;
+  Index sample_stride;
+  bool big_endian;
+};
+
+struct BandFacts {
+  std::string type;  ///< GDAL's name for it.
+  Shape block;
+  std::optional<double> no_data;
+  double scale = 1;
+  double offset = 0;
+  std::optional<PlainBand> plain;
+};
+
+using Metadata = std::vector<std::pair<std::string, std::string>>;
+
+struct DatasetFacts {
+  std::string driver;
+  Shape shape;
+  Index bands = 0;
+  std::optional<GeoTransform> transform;
+  std::string wkt;
+  std::vector<std::string> files;
+  std::vector<std::string> subdatasets;
+  Metadata metadata;
+};
+
+/// An open file, for one thread at a time. Bands count from 0, and samples are in their own type.
+class Dataset {
+ public:
+  virtual ~Dataset() = default;
+  [[nodiscard]] virtual DatasetFacts facts() = 0;
+  [[nodiscard]] virtual BandFacts band_facts(Index band) = 0;
+  virtual void read(Index band, Box box, Bytes rows, Index row_stride) = 0;
+
+  /// Whole rows of the first band.
+  virtual void write(Range rows, ConstBytes samples) = 0;
+
+  /// Reports what the destructor cannot.
+  virtual void close() = 0;
+};
+
+class Module {
+ public:
+  virtual ~Module() = default;
+
+  /// Null if no driver knows the file.
+  [[nodiscard]] virtual std::unique_ptr<Dataset> open(const std::string& name) const = 0;
+
+  /// A GeoTIFF of one band, with the shape, georeferencing and metadata of `facts`.
+  [[nodiscard]] virtual std::unique_ptr<Dataset> create_geotiff(const std::string& path,
+                                                                const DatasetFacts& facts,
+                                                                const BandFacts& band) const = 0;
+
+  /// Empty if the definition is not understood.
+  [[nodiscard]] virtual std::string wkt_of(const std::string& definition) const = 0;
+  [[nodiscard]] virtual bool same_crs(const std::string& wkt, const std::string& other) const = 0;
+};
+
+/// Null if the module was not built, or GDAL is not installed.
+const Module* find_module();
+
+/// Throws an `InputError` that starts with `name` where `find_module` gives null.
+const Module& require_module(const std::string& name);
+
+/// GDAL's name for a type, or empty.
+std::string type_name(SampleType type);
+
+}  // namespace halocorr::gdal
+
+/// The module's one symbol.
+extern "C" const halocorr::gdal::Module* halocorr_gdal_module();

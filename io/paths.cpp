@@ -1,0 +1,37 @@
+#include "io/paths.hpp"
+
+#include <cctype>
+#include <filesystem>
+
+#include "runtime/text.hpp"
+
+namespace halocorr {
+
+namespace fs = std::filesystem;
+
+bool is_present(const std::string& path) {
+  std::error_code unexamined;
+  return fs::exists(path, unexamined);
+}
+
+std::string extension_of(const std::string& path) {
+  return lower_case(fs::path(path).extension().string());
+}
+
+std::string without_extension(const std::string& path) {
+  return fs::path(path).replace_extension();
+}
+
+std::optional<std::string> find_beside(const std::string& path, std::string_view suffix) {
+  for (const std::size_t capitals : {std::size_t{0}, suffix.size(), std::size_t{2}}) {
+    std::string name = path;
+    for (std::size_t i = 0; i < suffix.size(); ++i) {
+      name += i < capitals ? static_cast<char>(std::toupper(suffix[i])) : suffix[i];
+    }
+    std::error_code unexamined;
+    if (fs::is_regular_file(name, unexamined)) return name;
+  }
+  return std::nullopt;
+}
+
+}  // namespace halocorr

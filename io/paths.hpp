@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace halocorr {
+
+/// A path that cannot be examined counts as absent.
+bool is_present(const std::string& path);
+
+/// With its dot, in lower case.
+std::string extension_of(const std::string& path);
+
+std::string without_extension(const std::string& path);
+
+/// The file named `path` and then `suffix`, with the suffix in lower case, upper case or
+/// capitalised.
+std::optional<std::string> find_beside(const std::string& path, std::string_view suffix);
+
+}  // namespace halocorr

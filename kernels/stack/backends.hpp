@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/stack/maths.hpp"
+#include "runtime/stream.hpp"
+
+namespace halocorr::stack {
+
+void apply_on_gpu(const Stream& stream, const PhaseDifference& formula);
+void apply_on_gpu(const Stream& stream, const PlaneStatistic& formula);
+
+}  // namespace halocorr::stack

@@ -1,0 +1,68 @@
+#include "src/cli/coherence_options.hpp"
+
+#include "runtime/text.hpp"
+
+namespace halocorr::cli {
+namespace {
+
+CoherenceParameters read_parameters(const Arguments& arguments) {
+  CoherenceParameters parameters;
+  parameters.looks = arguments.shape("looks").value_or(parameters.looks);
+  if (parameters.looks != Shape{1, 1}) parameters.window = {1, 1};
+  parameters.window = arguments.shape("window").value_or(parameters.window);
+  parameters.min_valid = arguments.number("min-valid").value_or(parameters.min_valid);
+  return parameters;
+}
+
+LayerChoice read_layers(const Arguments& arguments) {
+  if (!arguments.has("layers")) return {};
+  LayerChoice layers{.coherence = false};
+  for (const std::string& name : arguments.list("layers")) {
+    if (name == "coherence") {
+      layers.coherence = true;
+    } else if (name == "interferogram") {
+      layers.interferogram = true;
+    } else if (name == "amplitude") {
+      layers.amplitude = true;
+    } else if (name == "dispersion") {
+      layers.dispersion = true;
+    } else {
+      refuse_value(
+          "--layers", name,
+          "any of coherence, interferogram, amplitude and a stack's dispersion, with commas");
+    }
+  }
+  return layers;
+}
+
+}  // namespace
+
+Options with_coherence_options(Options own) {
+  own.insert(
+      own.end(),
+      {{"looks", "RxC", "Samples in each cell of the output (default 1x1)"},
+       {"window", "RxC", "Sliding window of cells, 1 to 255 (default 5x5, or 1x1 with looks)"},
+       {"min-valid", "F", "A cell with a smaller fraction of samples is void (default 0.5)"},
+       {"mask", "RASTER", "Zero or NaN excludes a sample"},
+       {"region", "R0:R1,C0:C1", "Crop the inputs to this half-open box"},
+       {"quicklook", "FILE.png", "Draw a reduced picture of the coherence and the phase"}});
+  return with_run_options({"output", "FILE", "The HDF5 result (required)", true},
+                          with_raster_options(own));
+}
+
+CoherenceOptions read_coherence_options(const Arguments& arguments, const RasterSource& first) {
+  CoherenceOptions options{.parameters = read_parameters(arguments),
+                           .layers = read_layers(arguments),
+                           .quicklook = arguments.text("quicklook").value_or("")};
+  if (const auto mask = arguments.text("mask")) options.mask = companion_of(first, *mask);
+  if (const auto region = arguments.text("region")) options.region = parse_box("--region", *region);
+  return options;
+}
+
+RasterSource companion_of(const RasterSource& image, const std::string& name) {
+  return {name,
+          {.big_endian = image.headerless.big_endian, .offset = image.headerless.offset},
+          image.band};
+}
+
+}  // namespace halocorr::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "src/slc_inputs.hpp"
+
+namespace halocorr {
+
+struct StackRequest {
+  std::vector<SlcSource> images;
+
+  /// One for each image, or empty to use none. If absent, they come from metadata and paths.
+  std::optional<std::vector<Date>> dates;
+
+  std::string pairs = "sequential:1";  ///< A rule or a file, as for `--pairs`.
+  std::optional<double> max_days;
+  CoherenceOptions options;
+};
+
+/// `halocorr stack`. Collective; call it inside `Communicator::together`.
+RunSummary run_stack(Communicator& ranks, const StackRequest& request, RunOptions options,
+                     Observer& observer);
+
+}  // namespace halocorr
