@@ -2,7 +2,6 @@
 
 import json
 import os
-import statistics
 import sys
 from pathlib import Path
 
@@ -14,8 +13,10 @@ from measuring import (
     Figures,
     Ratio,
     Table,
+    best_way,
     figures_of,
     is_installed,
+    median,
     output_of,
     quotient,
     seconds_of,
@@ -81,18 +82,10 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
     cupy_script()
     rounds = [one_round() for _ in range(bench.repeats)]
 
-    def median(key: str) -> float:
-        return float(statistics.median(each[key] for each in rounds))
-
-    def best_way(key: str) -> float:
-        return float(
-            min(statistics.median(each[key][way] for each in rounds) for way in rounds[0][key])
-        )
-
-    ours, startup = median("halocorr_s"), median("startup_s")
-    read, write = best_way("read_s"), best_way("write_s")
+    ours, startup = median(rounds, "halocorr_s"), median(rounds, "startup_s")
+    read, write = best_way(rounds, "read_s"), best_way(rounds, "write_s")
     floor = startup + max(read, write)
-    cupy = rounds[0]["cupy_s"] and median("cupy_s")
+    cupy = rounds[0]["cupy_s"] and median(rounds, "cupy_s")
     rank = rounds[-1]["report"]["per_rank"][0]
     on_gpu = bench.device == "gpu"
     table = Table(

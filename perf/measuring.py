@@ -102,6 +102,15 @@ def median_ms(run: Callable[[], object]) -> float:
     return 1e3 * statistics.median(timeit.repeat(run, number=1, repeat=7))
 
 
+def median(rounds: list[Figures], key: str) -> float:
+    return float(statistics.median(each[key] for each in rounds))
+
+
+def best_way(rounds: list[Figures], key: str) -> float:
+    """The least of the medians of the ways that file_bench timed."""
+    return min(median([each[key] for each in rounds], way) for way in rounds[0][key])
+
+
 def is_installed(module: str) -> bool:
     return importlib.util.find_spec(module) is not None
 

@@ -13,13 +13,17 @@ from pathlib import Path
 
 import coherence_kernels
 import coherence_program
+import gzip_program
 import record_kernels
 import record_program
+import stack_program
 from measuring import HERE, Bench, Figures, output_of
 
 PARTS = {
     "coherence-kernels": coherence_kernels.measure,
     "coherence-program": coherence_program.measure,
+    "gzip-program": gzip_program.measure,
+    "stack-program": stack_program.measure,
     "record-kernels": record_kernels.measure,
     "record-program": record_program.measure,
 }

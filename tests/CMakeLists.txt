@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 
 halocorr_program(unit_tests
   SOURCES decomposition/node_test.cpp decomposition/partition_test.cpp
-          decomposition/tile_plan_test.cpp io/npy_test.cpp
+          decomposition/tile_plan_test.cpp io/npy_test.cpp io/headers_test.cpp io/stack_lists_test.cpp
           kernels/coherence_harness.cpp kernels/coherence_property_test.cpp
           kernels/coherence_reference.cpp kernels/coherence_test.cpp
           runtime/text_test.cpp runtime/thread_pool_test.cpp

@@ -74,6 +74,11 @@ def virtual(image):
     return ["x.h5"]
 
 
+def second_plane(image):
+    save_hdf5("x.h5", np.stack([image[::-1], image]), chunks=(2, 9, 50))
+    return ["x.h5:/slc", "--band", 2]
+
+
 def behind_external_link(image):
     save_hdf5("other.h5", image)
     with h5py.File("x.h5", "w") as file:
@@ -87,6 +92,7 @@ STORES = {
     "npy Fortran": npy(np.asfortranarray),
     "npy complex128, version 2": npy(lambda image: image.astype(">c16"), (2, 0)),
     "npy int16 fields": npy(lambda image: as_parts(image, "<i2")),
+    "hdf5 plane": second_plane,
     "raw complex64": headerless("<f4", "complex64", "little"),
     "raw complex64 big-endian": headerless(">f4", "COMPLEX64", "Big", offset=13),
     "raw cint16": headerless("<i2", "cint16", "little", offset=2),

@@ -49,8 +49,7 @@ def test_frankfurt_reference_as_cint16_has_the_same_bits(frankfurt, device):
 
 def test_nisar_float16_polarisations(real_data, device):
     path = real_data("nisar") / "calib_RSLC_ALPSRP025826990_RIO_BRANCO_CR.h5"
-    swath = f"{path}:/science/LSAR/RSLC/swaths/frequencyA"
-    layer = coherence(f"{swath}/HH", f"{swath}/VV", device=device)["coherence"]
+    layer = coherence(path, path, "--polarization", "HH,VV", device=device)["coherence"]
     assert layer.mean(dtype=float) == pytest.approx(0.589327, abs=1e-5)
 
 
@@ -64,9 +63,7 @@ def test_nisar_gzip_chunks_read_as_h5py_reads_them(real_data, device):
 
 
 def test_winnipeg_against_its_copy_with_a_zero_border(real_data, device):
-    original = f"{real_data('nisar')}/winnipeg.h5:/science/LSAR/SLC/swaths/frequencyA/HH"
-    copy = real_data("isce2") / "warped_winnipeg.slc"
-    layout = ["--shape", "250x250", "--dtype", "complex64"]
-    layer = coherence(original, copy, *layout, device=device)["coherence"]
+    original, copy = real_data("nisar") / "winnipeg.h5", real_data("isce2") / "warped_winnipeg.slc"
+    layer = coherence(original, copy, device=device)["coherence"]
     assert np.isnan(layer).sum() == 3936
     assert 1 - 1e-5 < np.nanmin(layer) <= np.nanmax(layer) <= 1
