@@ -6,7 +6,7 @@ halocorr_library(io
           export/exported_file.cpp export/png_writer.cpp export/raster_writer.cpp
           formats/envi.cpp formats/envi_map.cpp formats/fits.cpp formats/gamma.cpp formats/gdal.cpp
           formats/header.cpp formats/isce.cpp formats/products.cpp formats/roi_pac.cpp
-          formats/snap.cpp formats/vrt.cpp formats/vrt_mosaic.cpp formats/xml.cpp
+          formats/sidecars.cpp formats/snap.cpp formats/vrt.cpp formats/vrt_mosaic.cpp formats/xml.cpp
           gdal/load.cpp hdf5/georeferencing.cpp hdf5/metadata.cpp
           formats/hdf5.cpp formats/headerless.cpp formats/npy.cpp
           hdf5/attributes.cpp hdf5/chunk_codec.cpp hdf5/chunk_reader.cpp hdf5/contents.cpp

@@ -98,9 +98,11 @@ std::vector<std::pair<Index, std::vector<std::string>>> read_date_table(const st
     std::vector<std::string> words = dates_or_indices_in(line.text);
     const bool is_heading = table.empty() && !words.empty() && !find_date(line.text) &&
                             std::isalpha(static_cast<unsigned char>(words[0][0])) != 0;
-    if (is_heading)
+    if (is_heading) {
+      const std::string first = lower_case(words[0]);
       secondary_first =
-          lower_case(words[0]).starts_with("sec") || lower_case(words[0]).starts_with("sl");
+          first.starts_with("sec") || first.starts_with("slave") || first.starts_with("slv");
+    }
     if (secondary_first && words.size() > 1) std::swap(words[0], words[1]);
     if (!words.empty() && !is_heading) table.emplace_back(line.number, std::move(words));
   }

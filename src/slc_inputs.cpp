@@ -34,6 +34,12 @@ SlcInputs::SlcInputs(const std::vector<SlcSource>& sources, const CoherenceOptio
   for (std::size_t i = 0; i < sources.size(); ++i) {
     inputs_.push_back({open_raster(images[i], SampleKind::complex), true});
     add(sources[i].phase, SampleKind::real, SampleType::float32);
+    const RasterInfo* const given = inputs_.back().info();
+    if (given != nullptr && given->format == "headerless" && !given->encoding.big_endian &&
+        image(0).format == "gamma") {
+      observer.warn(fmt::format(
+          "{} is read as little-endian. If GAMMA wrote it, give --byte-order big.", given->name));
+    }
   }
   add(options.mask, SampleKind::real, SampleType::uint8);
   const auto has_bands = [](const Input& input) {
@@ -80,10 +86,12 @@ void SlcInputs::check_grids() const {
 }
 
 std::optional<Georeferencing> SlcInputs::georeferencing() const {
+  std::optional<Georeferencing> found;
   for (Index i = 0; i < size(); ++i) {
-    if (image(i).georeferencing) return image(i).georeferencing;
+    const std::optional<Georeferencing>& grid = image(i).georeferencing;
+    if (grid && (!found || found->crs.wkt.empty())) found = grid;
   }
-  return std::nullopt;
+  return found;
 }
 
 void SlcInputs::reorder(const std::vector<Index>& order) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "io/formats/envi.hpp"
 #include "io/formats/npy.hpp"
 #include "io/gdal/module.hpp"
@@ -88,6 +90,14 @@ void ExportedFile::publish() {
   writer_->finish();
   samples_.publish();
   if (header_) header_->publish();
+  // GDAL would go on showing an earlier file's overviews and statistics. It also keeps some
+  // coordinate systems beside the file that it writes.
+  const std::string path = without_extension(samples_.partial());
+  for (const char* suffix : {".ovr", ".msk", ".aux.xml"}) {
+    std::filesystem::remove(path + suffix);
+    if (is_present(samples_.partial() + suffix))
+      std::filesystem::rename(samples_.partial() + suffix, path + suffix);
+  }
 }
 
 }  // namespace halocorr

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <mutex>
+#include <set>
 
 #include "io/block_reader.hpp"
 #include "io/composite_reader.hpp"
@@ -104,15 +106,46 @@ Shape job_shape(Shape block, const RasterInfo& info) {
   return {std::min(strips * block.rows, info.shape.rows), block.cols};
 }
 
+[[noreturn]] void refuse_short_file(const File& file, Shape shape, SampleType type, Index bytes) {
+  throw InputError(
+      fmt::format("{} holds {} bytes, but its header describes {} {} ({} bytes). Is it truncated?",
+                  file.name(), file.size(), to_string(shape), name_of(type), bytes));
+}
+
+/// GDAL reads plain samples and classic netCDF past their end as if zeros followed.
+void check_is_whole(gdal::Dataset& dataset, const gdal::DatasetFacts& facts) {
+  if (facts.bands == 0 || facts.files.empty()) return;
+  const gdal::BandFacts band = dataset.band_facts(facts.bands - 1);
+  const std::string path = band.plain ? band.plain->file : facts.files[0];
+  if (!is_present(path) || (!band.plain && facts.driver != "netCDF")) return;
+  const File file = File::open_to_read(path);
+  const SampleType type = type_named(band.type, path);
+  Index end = file.head(3) == "CDF" ? facts.bands * facts.shape.count() * size_of(type) : 0;
+  if (const auto& plain = band.plain) {
+    end = plain->offset + (facts.shape.rows - 1) * plain->row_stride +
+          (facts.shape.cols - 1) * plain->sample_stride + size_of(type);
+  }
+  if (end > file.size()) refuse_short_file(file, facts.shape, type, end);
+}
+
+/// Adds the files behind a VRT's sources to `files`, however deep, and checks them. GDAL lists only
+/// the sources themselves.
+void follow_sources(const gdal::DatasetFacts& facts, std::set<std::string>& visited,
+                    std::vector<std::string>& files) {
+  if (facts.driver != "VRT") return;
+  for (const std::string& source : facts.files) {
+    if (!is_present(source) || !visited.insert(std::filesystem::canonical(source)).second) continue;
+    const DatasetPointer dataset = gdal::require_module(source).open(source);
+    if (!dataset) continue;
+    const gdal::DatasetFacts inner = dataset->facts();
+    files.insert(files.end(), inner.files.begin(), inner.files.end());
+    check_is_whole(*dataset, inner);
+    follow_sources(inner, visited, files);
+  }
+}
+
 std::unique_ptr<RasterReader> open_plain(RasterInfo info, const gdal::PlainBand& plain) {
   File file = File::open_to_read(plain.file);
-  const Index end = plain.offset + (info.shape.rows - 1) * plain.row_stride +
-                    (info.shape.cols - 1) * plain.sample_stride + size_of(info.encoding.type);
-  if (end > file.size()) {
-    throw InputError(fmt::format(
-        "{} holds {} bytes, but its header describes {} {} ({} bytes). Is it truncated?",
-        plain.file, file.size(), to_string(info.shape), name_of(info.encoding.type), end));
-  }
   info.encoding.big_endian = plain.big_endian;
   return make_raw_reader(std::move(info), std::move(file),
                          {plain.offset, false, plain.row_stride, plain.sample_stride});
@@ -139,6 +172,9 @@ RasterInfo describe(const std::string& name, const gdal::DatasetFacts& facts) {
 std::unique_ptr<RasterReader> read_dataset(const Candidate& candidate, DatasetPointer dataset) {
   const gdal::DatasetFacts facts = dataset->facts();
   RasterInfo info = describe(candidate.name.file, facts);
+  check_is_whole(*dataset, facts);
+  std::set<std::string> visited;
+  follow_sources(facts, visited, info.files);
   const Index index = choose_band(candidate, info);
   const gdal::BandFacts band = dataset->band_facts(index);
   info.encoding.type = type_named(band.type, info.name);

@@ -145,6 +145,12 @@ hdf5::Dataset open_dataset(const Candidate& candidate) {
           chunk[0]};
 }
 
+/// GDAL stores netCDF rows from the bottom up, and turns them back when it reads.
+bool is_written_by_gdal(const std::string& path) {
+  const Check check = Check::reading(path);
+  return check(H5Aexists(hdf5::open_file(path).get(), "GDAL")) > 0;
+}
+
 /// Where the samples start, if they lie in the file in one piece and need no conversion.
 std::optional<Index> raw_offset(const hdf5::Dataset& dataset) {
   const Check check = Check::reading(dataset.info.name);
@@ -162,6 +168,12 @@ std::optional<Index> raw_offset(const hdf5::Dataset& dataset) {
 std::unique_ptr<RasterReader> open_hdf5(const Candidate& candidate) {
   if (!is_hdf5_file(candidate.name.file)) return nullptr;
   hdf5::Dataset dataset = open_dataset(candidate);
+  if (is_written_by_gdal(candidate.name.file)) {
+    Candidate by_gdal = candidate;
+    const std::string variable = dataset.info.name.substr(candidate.name.file.size() + 1);
+    by_gdal.name = {fmt::format("NETCDF:\"{}\":{}", candidate.name.file, variable), ""};
+    return open_with_gdal(by_gdal);
+  }
   dataset.info.encoding.no_data = hdf5::declared_no_data(dataset);
   const std::vector<std::string> backing = hdf5::backing_files(dataset);
   dataset.info.files.insert(dataset.info.files.begin() + 1, backing.begin(), backing.end());

@@ -138,6 +138,7 @@ std::unique_ptr<RasterReader> open_described(const Candidate& candidate, RasterI
   check_raw_size(info, file, offset, header,
                  fmt::format("Is this the right {} file?", extension_of(header)));
   const RawLayout layout = layout_of_band(info, interleave, choose_band(candidate, info), offset);
+  complete_from_sidecars(info);
   return make_raw_reader(std::move(info), std::move(file), layout);
 }
 

@@ -79,4 +79,8 @@ std::optional<HeaderAndRaster> pair_by_suffix(const std::string& named, std::str
 std::unique_ptr<RasterReader> open_described(const Candidate& candidate, RasterInfo info,
                                              Interleave interleave, Index offset);
 
+/// Takes the no-data value and the georeferencing that the header lacks from a `.aux.xml` or `.vrt`
+/// beside the raster, or from GDAL.
+void complete_from_sidecars(RasterInfo& info);
+
 }  // namespace halocorr

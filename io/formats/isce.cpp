@@ -27,7 +27,7 @@ Header read_header(const std::string& path) {
 }
 
 /// A geocoded image has degrees for coordinates, and runs southwards. The others count pixels.
-std::optional<Georeferencing> grid_in(const Header& header) {
+std::optional<Georeferencing> grid_in(const Header& header, Index rows) {
   const auto number = [&](const char* key) { return header.number(key).value_or(0); };
   const GeoTransform transform{number("coordinate1 startingvalue"),
                                number("coordinate1 delta"),
@@ -36,7 +36,8 @@ std::optional<Georeferencing> grid_in(const Header& header) {
                                0,
                                number("coordinate2 delta")};
   if (transform[5] >= 0) return std::nullopt;
-  const bool in_degrees = std::abs(transform[0]) <= 360 && std::abs(transform[3]) <= 90;
+  const bool in_degrees = std::abs(transform[0]) <= 360 && std::abs(transform[3]) <= 90 &&
+                          std::abs(transform[3] + transform[5] * static_cast<double>(rows)) <= 90.5;
   return make_georeferencing(transform, crs_from_epsg(in_degrees ? 4326 : 0));
 }
 
@@ -66,7 +67,7 @@ std::unique_ptr<RasterReader> open_isce(const Candidate& candidate) {
                   {side("length", "coordinate2 size"), side("width", "coordinate1 size")},
                   {type, big_endian}};
   info.bands = header.count("number_bands", 1);
-  info.georeferencing = grid_in(header);
+  info.georeferencing = grid_in(header, info.shape.rows);
   return open_described(candidate, std::move(info), header.interleave("scheme"), 0);
 }
 

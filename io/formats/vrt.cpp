@@ -73,6 +73,16 @@ std::unique_ptr<RasterReader> open_band(const Candidate& candidate, pugi::xml_no
   if (info.shape.cols > max_side) values.refuse("rasterXSize", "within the limits of a raster");
   const auto all = dataset.children("vrtrasterband");
   const std::vector<pugi::xml_node> bands(all.begin(), all.end());
+  const auto drops_real_parts = [](pugi::xml_node node) {
+    return std::string_view(node.name()) == "srcnodatareal" && !std::isnan(node.text().as_double());
+  };
+  if (!bands.empty() && is_complex(type_of(bands[0]).value_or(SampleType::uint8)) &&
+      !dataset.find_node(drops_real_parts).empty()) {
+    throw InputError(fmt::format(
+        "{} is a warped VRT, and GDAL would drop every sample whose real part is the source's "
+        "no-data. Warp it with -srcnodata None.",
+        path));
+  }
   if (bands.empty() || values.text("subClass")) return nullptr;
   info.bands = std::ssize(bands);
   const pugi::xml_node band = bands[choose_band(candidate, info)];

@@ -183,3 +183,10 @@ def test_two_hundred_dates_keep_within_the_cap(device):
     steps = np.diff(layers["pairs"])[:, 0]
     for step in (1, 2):
         assert np.nanmean(layers["coherence"][steps == step]) == pytest.approx(0.8**step, abs=0.005)
+
+
+def test_pair_list_headed_slc1_slc2_keeps_its_order(pair):
+    Path("pairs.csv").write_text("slc1,slc2\n0,1\n")
+    halocorr("stack", "a.npy", "b.npy", "--pairs", "pairs.csv", "-o", "out.h5")
+    with h5py.File("out.h5") as file:
+        assert file["pairs"][()].tolist() == [[0, 1]]
