@@ -45,13 +45,25 @@ ExitStatus run_on_all_ranks(const std::vector<std::string>& words, Stopwatch clo
   return status;
 }
 
+/// A write past a limit on file size, or to a log whose reader has gone, should only fail. Every
+/// later thread inherits the mask, which holds even where MPI's plug-ins install handlers of
+/// their own for these signals.
+void block_write_signals() {
+  sigset_t signals;
+  if (sigemptyset(&signals) != 0 || sigaddset(&signals, SIGXFSZ) != 0 ||
+      sigaddset(&signals, SIGPIPE) != 0 || pthread_sigmask(SIG_BLOCK, &signals, nullptr) != 0) {
+    throw RunError("cannot block SIGXFSZ and SIGPIPE.");
+  }
+  // Threads that libraries started before `main` do not have the mask.
+  if (std::signal(SIGXFSZ, SIG_IGN) == SIG_ERR || std::signal(SIGPIPE, SIG_IGN) == SIG_ERR) {
+    throw RunError("cannot ignore SIGXFSZ and SIGPIPE.");
+  }
+}
+
 ExitStatus run(const std::vector<std::string>& words) {
   const Stopwatch clock;
   try {
-    // A write past a limit on file size, or to a log whose reader has gone, should only fail.
-    for (const int number : {SIGXFSZ, SIGPIPE}) {
-      if (std::signal(number, SIG_IGN) == SIG_ERR) throw RunError("cannot ignore a signal.");
-    }
+    block_write_signals();
     start_hdf5();
     start_mpi();
     return run_on_all_ranks(words, clock);
