@@ -3,10 +3,10 @@
 #include <fmt/chrono.h>
 
 #include <array>
-#include <filesystem>
 
 #include "decomposition/node.hpp"
 #include "io/file.hpp"
+#include "io/paths.hpp"
 #include "runtime/text.hpp"
 #include "src/report.hpp"
 
@@ -92,7 +92,7 @@ void require_cpu_for_simulation(RunOptions& options) {
 }
 
 void check_result_name(const std::string& path) {
-  const std::string extension = lower_case(std::filesystem::path(path).extension().string());
+  const std::string extension = extension_of(path);
   constexpr std::array others{".tif", ".tiff", ".png", ".npy"};
   if (std::ranges::find(others, extension) == others.end()) return;
   throw InputError(fmt::format(

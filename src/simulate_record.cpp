@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <filesystem>
 
 #include "io/formats/npy.hpp"
+#include "io/paths.hpp"
 #include "io/plain_array_file.hpp"
 #include "runtime/text.hpp"
 #include "src/layer_work.hpp"
@@ -41,8 +41,7 @@ RunSummary run_simulate_record(Communicator& ranks, const RecordModel& model, Ru
                                Observer& observer) {
   validate(model);
   require_cpu_for_simulation(options);
-  const std::string extension =
-      lower_case(std::filesystem::path(options.output).extension().string());
+  const std::string extension = extension_of(options.output);
   constexpr std::array others{".h5",    ".hdf5",       ".nc",        ".wav",
                               ".sigmf", ".sigmf-data", ".sigmf-meta"};
   if (std::ranges::count(others, extension) > 0 || options.output == "-") {

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "io/formats/npy.hpp"
+#include "io/paths.hpp"
 #include "io/plain_array_file.hpp"
 #include "io/raster_reader.hpp"
 #include "runtime/text.hpp"
@@ -117,7 +118,7 @@ RunSummary run_simulate_scene(Communicator& ranks, const SceneRequest& request, 
   const ResultLayout layout = scene_layout(request);
   SceneWork work(request, layout);
   Run run(ranks, options, observer, "simulate scene");
-  const std::string extension = lower_case(fs::path(options.output).extension().string());
+  const std::string extension = extension_of(options.output);
   if (extension == ".h5" || extension == ".hdf5" || extension == ".nc") {
     write_hdf5(ranks, run, work, layout, options);
   } else if (extension == ".npy" || extension == ".tif" || extension == ".tiff") {

@@ -9,6 +9,7 @@
 #include "io/file.hpp"
 #include "io/hdf5/attributes.hpp"
 #include "io/hdf5/dataset.hpp"
+#include "io/paths.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr::hdf5 {
@@ -77,8 +78,7 @@ std::vector<std::string> virtual_sources(const Check& check, hid_t creation,
     if (name == "." || name.find("%b") != std::string::npos) continue;
     const fs::path folder = fs::path(info.files.back()).parent_path();
     const std::array<fs::path, 3> places{folder / name, name, folder / fs::path(name).filename()};
-    const auto* const found = std::ranges::find_if(
-        places, [](const fs::path& path) { return access(path.c_str(), F_OK) == 0; });
+    const auto* const found = std::ranges::find_if(places, is_present);
     if (found == places.end()) {
       throw InputError(
           fmt::format("{} takes its samples from {}, which is missing. Put it beside the file.",

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "io/output_paths.hpp"
+#include "io/paths.hpp"
 #include "runtime/error.hpp"
 
 namespace halocorr {
@@ -51,15 +52,14 @@ void LegacyFiles::prepare(const std::string& folder, ExistingFiles existing, Ind
   make_folder(folder);
   const std::vector<std::string> paths = paths_in(folder);
   for (const std::string& path : paths) {
-    if (existing != ExistingFiles::refuse || access(path.c_str(), F_OK) != 0) continue;
+    if (existing != ExistingFiles::refuse || !is_present(path)) continue;
     throw InputError(
         fmt::format("{} exists. Pass --append to add to it, or --overwrite to replace it.", path));
   }
   if (existing != ExistingFiles::append) return;
-  const auto exists = [](const std::string& path) { return access(path.c_str(), F_OK) == 0; };
-  if ((exists(paths[0]) &&
+  if ((is_present(paths[0]) &&
        File::open_to_read(paths[0]).size() % (entry_values * Index{sizeof(double)}) != 0) ||
-      (exists(paths[1]) && !can_continue(paths[1], entry_values))) {
+      (is_present(paths[1]) && !can_continue(paths[1], entry_values))) {
     throw InputError(fmt::format(
         "the files in {} are not whole entries of {} values. Append with their own --period and "
         "--g2, or use another folder.",

@@ -4,11 +4,11 @@
 
 #include <array>
 #include <cmath>
-#include <filesystem>
 
 #include "io/formats/npy.hpp"
 #include "io/hdf5/contents.hpp"
 #include "io/open_raster.hpp"
+#include "io/paths.hpp"
 #include "io/raw_reader.hpp"
 #include "io/records/formats.hpp"
 #include "runtime/error.hpp"
@@ -104,7 +104,7 @@ RecordFile open_hdf5(const std::string& name, const std::string& path) {
 
 RecordFile open_in_its_format(const std::string& name, const RecordOptions& options,
                               Observer& observer) {
-  const std::string extension = lower_case(std::filesystem::path(name).extension().string());
+  const std::string extension = extension_of(name);
   if (extension == ".csv" || extension == ".tsv" ||
       (extension == ".sigmf-meta" && options.offset)) {
     throw InputError(

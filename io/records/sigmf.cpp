@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "io/paths.hpp"
 #include "io/records/formats.hpp"
 #include "io/text_file.hpp"
 #include "runtime/error.hpp"
@@ -26,7 +27,7 @@ constexpr int max_depth = 64;
 
 /// The file with that extension, in lower case unless only the other exists.
 std::string sibling(const fs::path& stem, const char* lower, const char* upper) {
-  const bool shouted = access((stem.string() + upper).c_str(), F_OK) == 0;
+  const bool shouted = is_present(stem.string() + upper);
   return stem.string() + (shouted ? upper : lower);
 }
 
@@ -107,7 +108,7 @@ InterleavedRecord read_metadata(const std::string& path, const fs::path& stem, O
 
 std::optional<InterleavedRecord> locate_sigmf(const std::string& name, Observer& observer) {
   fs::path stem = name;
-  const std::string extension = lower_case(stem.extension().string());
+  const std::string extension = extension_of(name);
   if (extension == ".sigmf") {
     throw InputError(fmt::format(
         "{} is a SigMF archive. Unpack it with tar, and name its .sigmf-meta file.", name));
@@ -115,8 +116,7 @@ std::optional<InterleavedRecord> locate_sigmf(const std::string& name, Observer&
   const bool named = extension == ".sigmf-meta" || extension == ".sigmf-data";
   if (named) stem.replace_extension();
   const std::string path = sibling(stem, ".sigmf-meta", ".SIGMF-META");
-  if (!named && (access(name.c_str(), F_OK) == 0 || access(path.c_str(), F_OK) != 0))
-    return std::nullopt;
+  if (!named && (is_present(name) || !is_present(path))) return std::nullopt;
   try {
     return read_metadata(path, stem, observer);
   } catch (const Json::exception& error) {
