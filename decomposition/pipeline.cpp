@@ -38,8 +38,10 @@ class TileQueue {
 /// A rank's tiles in flight.
 class Conveyor {
  public:
-  Conveyor(TileWork& work, const Placement& placement, const TilePlan& plan, const Schedule& share)
+  Conveyor(TileWork& work, const Placement& placement, const TilePlan& plan, const Schedule& share,
+           Checkpoints& checkpoints)
       : work_(work),
+        checkpoints_(checkpoints),
         placement_(placement),
         plan_(plan),
         open_ended_(share.open_ended),
@@ -49,6 +51,11 @@ class Conveyor {
 
   [[nodiscard]] bool finished() const { return queue_.empty() && flights_.empty(); }
   [[nodiscard]] Index amount_done() const { return done_.amount; }
+
+  /// Starts no more tiles, once there has been one: so that every attempt gets further.
+  void stop() {
+    if (started_ > 0) queue_.clear();
+  }
 
   /// Starts a tile if one can start, or else retires one that ends within the polling interval.
   void advance() {
@@ -117,7 +124,7 @@ class Conveyor {
     if (tile.units.empty()) return;
     flight.slot->add_gpu_times(done_.busy);
     const Stopwatch retiring;
-    work_.retire(tile);
+    checkpoints_.retire(tile);
     done_.busy.reduce += retiring.seconds();
     done_.tiles += 1;
     done_.units += tile.units.size();
@@ -125,6 +132,7 @@ class Conveyor {
   }
 
   TileWork& work_;
+  Checkpoints& checkpoints_;
   const Placement& placement_;
   TilePlan plan_;
   bool open_ended_;
@@ -141,6 +149,12 @@ class Conveyor {
   ThreadPool carriers_;  ///< Last, so that after a failure its threads end before all they use.
 };
 
+Index amount_of(const TileWork& work, const Schedule& schedule) {
+  Index amount = 0;
+  for (const Range range : schedule.ranges) amount += schedule.open_ended ? 0 : work.amount(range);
+  return amount;
+}
+
 }  // namespace
 
 Pipeline::Pipeline(Communicator& ranks, const Placement& placement, TileWork& work,
@@ -149,26 +163,66 @@ Pipeline::Pipeline(Communicator& ranks, const Placement& placement, TileWork& wo
       placement_(placement),
       work_(work),
       observer_(observer),
-      share_{share_of(schedule.ranges, ranks.rank(), ranks.size()), schedule.open_ended},
-      plan_(plan_tiles(work, placement, total_size(share_.ranges), observer)) {
-  for (const Range range : schedule.ranges) total_ += schedule.open_ended ? 0 : work.amount(range);
+      total_(amount_of(work, schedule)),
+      schedule_(schedule),
+      plan_(plan_tiles(work, placement,
+                       total_size(share_of(schedule.ranges, ranks.rank(), ranks.size())),
+                       observer)) {
   if (schedule.open_ended && ranks.size() > 1) {
     throw InputError("input of unknown length cannot be shared among ranks. Run on one rank.");
   }
 }
 
-RankWork Pipeline::run() {
-  const auto report = [&](Index done) { observer_.progress(done, total_); };
+RankWork Pipeline::run(const Interruptions& interruptions) {
+  Checkpoints checkpoints(work_, interruptions);
+  try {
+    return convey(interruptions, checkpoints);
+  } catch (...) {
+    // Bad input must be changed, and then nothing can be continued.
+    if (as_error(std::current_exception()).status() != ExitStatus::bad_input) checkpoints.salvage();
+    ranks_.want_stop(false);
+    throw;
+  }
+}
+
+RankWork Pipeline::convey(const Interruptions& interruptions, Checkpoints& checkpoints) {
+  Schedule left{{}, schedule_.open_ended};
+  for (const Range range : schedule_.ranges)
+    std::ranges::copy(without(range, interruptions.recorded), std::back_inserter(left.ranges));
+  const Schedule share{share_of(left.ranges, ranks_.rank(), ranks_.size()), left.open_ended};
+  const Index amount_left = amount_of(work_, left);
+  const auto report = [&](Index done) { observer_.progress(done, amount_left); };
+  const auto attend = [&] {
+    checkpoints.keep_up();
+    const bool wanted = interruptions.wants_stop();
+    ranks_.want_stop(wanted);
+    return wanted || ranks_.any_wants_stop();
+  };
+
   report(0);
-  Conveyor conveyor(work_, placement_, plan_, share_);
+  Conveyor conveyor(work_, placement_, plan_, share, checkpoints);
+  bool stopping = false;
   while (!conveyor.finished()) {
     conveyor.advance();
+    if (attend()) stopping = true;
+    if (stopping) conveyor.stop();
     if (const auto done = ranks_.poll(conveyor.amount_done())) report(*done);
   }
+  // Before the wait, since a kill may follow the request.
+  if (stopping) checkpoints.record();
+
   RankWork summary = conveyor.summary();
   const Stopwatch waiting;
-  ranks_.agree(summary.amount, report);
+  Index all_done = 0;
+  ranks_.agree(summary.amount, [&](Index done) {
+    report(all_done = done);
+    if (attend() && !std::exchange(stopping, true)) checkpoints.record();
+  });
   summary.busy.wait = waiting.seconds();
+  summary.stopped = all_done < amount_left;
+  ranks_.want_stop(false);
+  checkpoints.settle();
+  ranks_.agree();
   return summary;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decomposition/partition.hpp"
+#include "decomposition/checkpoints.hpp"
 #include "decomposition/stage_times.hpp"
 #include "decomposition/tile_plan.hpp"
 
@@ -23,6 +23,7 @@ struct RankWork {
   Index units = 0;
   Index amount = 0;  ///< As `TileWork::amount` counts.
   StageTimes busy;
+  bool stopped = false;  ///< Whether any rank left work undone. The same on all.
 };
 
 /// The one pipeline: read, upload, kernel, download and write, overlapped on different tiles.
@@ -37,16 +38,19 @@ class Pipeline {
   /// The work of all ranks, as `TileWork::amount` counts; 0 for input of unknown length.
   [[nodiscard]] Index total_amount() const { return total_; }
 
-  /// Collective. Returns when every rank has finished, and throws soon after any has failed.
-  RankWork run();
+  /// Collective. Returns when every rank has finished, and throws soon after any has failed. If
+  /// any wants to stop, all finish their tiles in flight, and record their progress.
+  RankWork run(const Interruptions& interruptions = {});
 
  private:
+  RankWork convey(const Interruptions& interruptions, Checkpoints& checkpoints);
+
   Communicator& ranks_;
   const Placement& placement_;
   TileWork& work_;
   Observer& observer_;
   Index total_ = 0;
-  Schedule share_;
+  Schedule schedule_;
   TilePlan plan_;
 };
 

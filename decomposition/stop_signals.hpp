@@ -14,8 +14,12 @@ class StopSignals {
   StopSignals& operator=(const StopSignals&) = delete;
   ~StopSignals();
 
-  /// For any thread.
-  [[nodiscard]] static bool received();
+  /// Keeps those signals waiting until one of these is made. MPI's plug-ins install handlers for
+  /// them as they load, so a program calls this before it starts MPI, and makes one afterwards.
+  static void hold();
+
+  /// The signal that has asked for a stop, or 0. For any thread.
+  [[nodiscard]] static int received();
 
  private:
   std::array<struct sigaction, 4> earlier_{};

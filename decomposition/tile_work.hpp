@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "runtime/buffer.hpp"
+#include "runtime/exact.hpp"
 #include "runtime/observer.hpp"
 #include "runtime/stream.hpp"
 #include "runtime/thread_pool.hpp"
@@ -69,6 +70,13 @@ class TileWork {
 
   /// The last look at a tile's outputs: the place to add them to accumulators.
   virtual void retire(const Tile& /*tile*/) {}
+
+  /// Between tiles, on the pipeline's thread. Writes whatever is held back of the retired tiles,
+  /// and returns their accumulators.
+  virtual std::vector<Int128> checkpoint() { return {}; }
+
+  /// After the last tile. Adds what `checkpoint` returned in an earlier attempt.
+  virtual void restore(std::span<const Int128> /*sums*/) {}
 };
 
 }  // namespace halocorr

@@ -1,6 +1,7 @@
 halocorr_library(io
   SOURCES file.cpp open_raster.cpp output_paths.cpp raster_reader.cpp raw_reader.cpp
-          row_writer.cpp staged_file.cpp text_file.cpp
+          row_writer.cpp staged_file.cpp text_file.cpp input_stamps.cpp output_lock.cpp
+          progress_folder.cpp result_identity.cpp result_layout.cpp
           block_reader.cpp composite_reader.cpp dates.cpp georeferencing.cpp paths.cpp
           map_layout.cpp sample_values.cpp stack_lists.cpp text_lines.cpp
           export/exported_file.cpp export/png_writer.cpp export/raster_writer.cpp

@@ -147,6 +147,12 @@ void write_whole_file(const std::string& path, ConstBytes contents) {
   file.close();
 }
 
+void sync_name(const std::string& path) {
+  // That is done by syncing the folder around it, which needs leave to read the folder.
+  const std::string folder = std::filesystem::absolute(path).parent_path();
+  if (access(folder.c_str(), R_OK) == 0) File(folder, O_RDONLY | O_DIRECTORY, folder).sync();
+}
+
 void check_free_space(const std::string& path, Index size) {
   std::error_code unknown;
   const auto space = std::filesystem::space(std::filesystem::absolute(path).parent_path(), unknown);

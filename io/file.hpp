@@ -52,6 +52,9 @@ class File {
 /// Replaces the contents of `path`, which may also be a pipe or a device.
 void write_whole_file(const std::string& path, ConstBytes contents);
 
+/// Puts the name of a new file or folder on the disk.
+void sync_name(const std::string& path);
+
 /// Throws if the disk that holds `path` is known to have less than `size` free.
 void check_free_space(const std::string& path, Index size);
 

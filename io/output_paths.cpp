@@ -64,6 +64,8 @@ std::string partial_path(const std::string& path) { return path + ".partial"; }
 
 std::string lock_path(const std::string& path) { return path + ".partial.lock"; }
 
+std::string progress_path(const std::string& path) { return path + ".partial.ckpt"; }
+
 std::string link_target(const std::string& path) {
   fs::path target = path;
   std::error_code unexamined;
@@ -100,7 +102,9 @@ void check_output_paths(const std::vector<std::string>& results, const std::vect
   for (const std::string& path : results) {
     if (path.empty()) throw InputError("-o is empty. Give the name of a file.");
     const std::string target = link_target(path);
-    for (const auto& each : {target, partial_path(target), lock_path(target)}) claim("-o", each);
+    for (const auto& each :
+         {target, partial_path(target), lock_path(target), progress_path(target)})
+      claim("-o", each);
     check_result(target, overwrite);
   }
   for (const SideFile& side : sides) {

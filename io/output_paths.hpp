@@ -19,6 +19,9 @@ std::string partial_path(const std::string& path);
 /// The file whose lock keeps other runs off a result.
 std::string lock_path(const std::string& path);
 
+/// The folder that records how much of the partial file is done.
+std::string progress_path(const std::string& path);
+
 /// `path`, or the file that it links to.
 std::string link_target(const std::string& path);
 

@@ -14,6 +14,11 @@ bool is_present(const std::string& path) {
   return fs::exists(path, unexamined);
 }
 
+bool is_regular_file(const std::string& path) {
+  std::error_code unexamined;
+  return std::filesystem::is_regular_file(path, unexamined);
+}
+
 std::string extension_of(const std::string& path) {
   return lower_case(fs::path(path).extension().string());
 }

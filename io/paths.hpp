@@ -9,6 +9,8 @@ namespace halocorr {
 /// A path that cannot be examined counts as absent.
 bool is_present(const std::string& path);
 
+bool is_regular_file(const std::string& path);
+
 /// With its dot, in lower case.
 std::string extension_of(const std::string& path);
 

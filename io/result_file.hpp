@@ -3,46 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "io/attributes.hpp"
+#include "io/result_layout.hpp"
 #include "io/row_writer.hpp"
 #include "io/staged_file.hpp"
-#include "runtime/sample_type.hpp"
 
 namespace halocorr {
 
 /// The root attribute `format_version` of the results that this release writes.
 inline constexpr Index result_format_version = 1;
-
-/// A named dimension with evenly spaced coordinates.
-struct Axis {
-  std::string name;
-  Index length = 0;
-  double first = 0;
-  double step = 1;
-  Attributes attributes;
-};
-
-struct Layer {
-  std::string name;
-  SampleType type = SampleType::float32;
-  std::vector<std::size_t> axes;  ///< Indices into the result's axes, slowest first.
-  Attributes attributes;
-};
-
-/// A small dataset whose values are known from the start. Without axes it has one value.
-struct Constant {
-  std::string name;
-  std::vector<std::size_t> axes;
-  std::variant<std::vector<Index>, std::vector<std::string>> values;  ///< Texts of one length.
-  Attributes attributes;
-};
-
-struct ResultLayout {
-  Attributes attributes;
-  std::vector<Axis> axes;
-  std::vector<Layer> layers;
-  std::vector<Constant> constants;
-};
 
 /// One HDF5 file that all ranks write.
 ///
@@ -50,9 +18,9 @@ struct ResultLayout {
 /// each writes rows at the offsets that HDF5 gave, with no call that is collective or hides errors.
 class ResultFile {
  public:
-  /// Collective. Refuses ranks whose layouts differ.
+  /// Collective. Refuses ranks whose layouts differ. A file that `continues` has this layout.
   ResultFile(Communicator& ranks, const std::string& path, bool overwrite,
-             const ResultLayout& layout);
+             const ResultLayout& layout, const StagedFile::Continues& continues = {});
 
   /// A writer for each layer. A row is a run along the layer's last axis.
   [[nodiscard]] const std::vector<RowWriter>& layers() const { return layers_; }
@@ -63,6 +31,10 @@ class ResultFile {
   void publish() { staged_.publish(); }
 
  private:
+  /// Returns the offsets of the layers.
+  std::vector<Index> create(Communicator& ranks, const std::string& path,
+                            const ResultLayout& layout) const;
+
   StagedFile staged_;
   std::vector<RowWriter> layers_;
 };

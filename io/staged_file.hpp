@@ -1,9 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
-#include "io/file.hpp"
+#include "io/output_lock.hpp"
 #include "runtime/communicator.hpp"
 
 namespace halocorr {
@@ -12,13 +13,21 @@ namespace halocorr {
 /// on the disk. Unless it is published, the destructor removes it.
 class StagedFile {
  public:
+  /// Asked on the root once it holds the lock: whether to go on with the partial file that is
+  /// there.
+  using Continues = std::function<bool()>;
+
   /// Collective. Creates the empty file, having checked that there is room for about `size` bytes.
-  StagedFile(Communicator& ranks, const std::string& path, bool overwrite, Index size);
+  StagedFile(Communicator& ranks, const std::string& path, bool overwrite, Index size,
+             const Continues& continues = {});
+
+  /// Whether this is an earlier run's file, which no failure removes.
+  [[nodiscard]] bool is_continued() const { return continued_; }
 
   [[nodiscard]] const std::string& partial() const { return partial_; }
   [[nodiscard]] const File& file() const { return *file_; }
 
-  /// Leaves the partial file after a failure, for data that cannot be made again.
+  /// Leaves the partial file after a failure, for data that is worth keeping.
   void keep_after_failure() { partial_removal_.path.clear(); }
 
   /// Collective.
@@ -36,15 +45,15 @@ class StagedFile {
     std::string path;
   };
 
-  void lock();
+  void create(Index size);
   void rename();
 
   Communicator& ranks_;
   std::string path_;
   std::string partial_;
   bool overwrite_;
-  std::optional<File> lock_;
-  Removal lock_removal_;  ///< After `lock_`: the file must go while the lock is still held.
+  bool continued_ = false;
+  std::optional<OutputLock> lock_;
   Removal partial_removal_;
   std::unique_ptr<File> file_;
 };

@@ -24,8 +24,8 @@ mkdir -p "$folder"/{bin,lib,jobs,perf,tests}
 touch "$marker"
 cp LICENSE "$folder"
 cp build/bin/* "$folder/bin"
-cp jobs/local-mpi.sh "$folder/jobs"
-cp perf/*.py "$folder/perf"
+cp jobs/{common,local-mpi,local-slurm,setup,site,submit}.sh jobs/*.sbatch "$folder/jobs"
+cp perf/*.py perf/*.sbatch "$folder/perf"
 cp -r tests/run-built.sh tests/program "$folder/tests"
 
 # Libraries that a node must supply itself, or that every Debian and Ubuntu system has. What they

@@ -76,6 +76,12 @@ class Table:
         return "\n".join([self.title, "", *(f"| {' | '.join(line)} |" for line in lines)])
 
 
+def default_bin() -> Path:
+    """A bundle's programs, or else those of the build."""
+    bundled = HERE.parent / "bin"
+    return bundled if bundled.is_dir() else HERE.parent / "build/bin"
+
+
 def output_of(*words: object) -> str:
     line = [str(word) for word in words]
     done = subprocess.run(line, capture_output=True, text=True, check=False)

@@ -17,7 +17,7 @@ import gzip_program
 import record_kernels
 import record_program
 import stack_program
-from measuring import HERE, Bench, Figures, output_of
+from measuring import Bench, Figures, default_bin, output_of
 
 PARTS = {
     "coherence-kernels": coherence_kernels.measure,
@@ -30,7 +30,6 @@ PARTS = {
 
 
 def parse_arguments() -> argparse.Namespace:
-    bundled = HERE.parent / "bin"
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--only", action="append", choices=PARTS, help="run this part; may be repeated")
@@ -40,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--record-gib", type=float, default=16, help="size of the long record (%(default)s)")
     add("--repeats", type=int, default=3, help="of each whole run (%(default)s)")
     add("--device", choices=["gpu", "cpu"], default="gpu", help="cpu leaves out the kernels")
-    add("--bin", type=Path, default=bundled if bundled.is_dir() else HERE.parent / "build/bin")
+    add("--bin", type=Path, default=default_bin())
     return parser.parse_args()
 
 

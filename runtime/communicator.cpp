@@ -88,6 +88,16 @@ std::string Communicator::broadcast(std::string text) {
   return text;
 }
 
+std::vector<std::string> Communicator::broadcast_list(const std::vector<std::string>& texts) {
+  std::string joined;
+  for (const std::string& text : texts) joined.append(text).push_back('\0');
+  joined = broadcast(joined);
+  std::vector<std::string> roots;
+  for (std::size_t at = 0; at < joined.size(); at += roots.back().size() + 1)
+    roots.emplace_back(&joined[at]);
+  return roots;
+}
+
 std::vector<std::string> Communicator::all_gather(const std::string& text) {
   agree();
   return gather_texts(text, ranks_);
@@ -113,6 +123,7 @@ void Communicator::close() {
 
 void Communicator::start_round(Tally own) {
   tally_ = own;
+  tally_.stopping = wants_stop_ ? 1 : 0;
   check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &tally_, sizeof tally_ / sizeof(Index), MPI_INT64_T,
                            MPI_SUM, rounds_, &round_),
             "reach the other ranks");
@@ -121,6 +132,7 @@ void Communicator::start_round(Tally own) {
 bool Communicator::round_has_ended() {
   int ended = 0;
   check_mpi(MPI_Test(&round_, &ended, MPI_STATUS_IGNORE), "reach the other ranks");
+  if (ended != 0) any_wants_stop_ = tally_.stopping > 0;
   return ended != 0;
 }
 

@@ -21,9 +21,10 @@ class AgreedError : public Error {
 
 /// The ranks of a run, and the one place where they agree on a failure.
 ///
-/// Ranks meet in *rounds*: a small reduction that counts who has failed, who is still busy, and
-/// how much work is done. Every collective call here starts with one. So inside `together`, a rank
-/// may throw anywhere: it takes its error to the next round, and all ranks throw `AgreedError`.
+/// Ranks meet in *rounds*: a small reduction that counts who has failed, who is still busy, who
+/// wants to stop, and how much work is done. Every collective call here starts with one. So inside
+/// `together`, a rank may throw anywhere: it takes its error to the next round, and all ranks throw
+/// `AgreedError`.
 class Communicator {
  public:
   /// Collective. MPI must have been started.
@@ -52,8 +53,17 @@ class Communicator {
   /// the total work of all ranks whenever a round has ended.
   std::optional<Index> poll(Index work);
 
+  /// Tells the others, in this rank's rounds from now on, whether it wants to stop.
+  void want_stop(bool wanted) { wants_stop_ = wanted; }
+
+  /// Whether any rank wanted to, in the last round that has ended.
+  [[nodiscard]] bool any_wants_stop() const { return any_wants_stop_; }
+
   /// Collective. The root's text.
   std::string broadcast(std::string text);
+
+  /// Collective. The root's texts, none of which holds a null.
+  std::vector<std::string> broadcast_list(const std::vector<std::string>& texts);
 
   /// Collective. Each rank's text, in rank order.
   std::vector<std::string> all_gather(const std::string& text);
@@ -72,6 +82,7 @@ class Communicator {
     Index failed;
     Index busy;
     Index work;
+    Index stopping;
   };
 
   void start_round(Tally own);
@@ -89,6 +100,8 @@ class Communicator {
   std::string host_;
   MPI_Request round_ = MPI_REQUEST_NULL;
   Tally tally_{};
+  bool wants_stop_ = false;
+  bool any_wants_stop_ = false;
   bool abandoned_ = false;
 };
 

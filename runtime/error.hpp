@@ -7,7 +7,7 @@
 
 namespace halocorr {
 
-enum class ExitStatus : std::uint8_t { done = 0, failure = 1, bad_input = 2 };
+enum class ExitStatus : std::uint8_t { done = 0, failure = 1, bad_input = 2, stopped = 75 };
 
 /// An error for the user. Its message names the thing, the cause and the mend.
 class Error : public std::runtime_error {

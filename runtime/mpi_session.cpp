@@ -84,6 +84,13 @@ void start_mpi() {
   if (size == 1) refuse_lone_tasks();
 }
 
+std::string mpi_library() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+  int length = 0;
+  check_mpi(MPI_Get_library_version(text.data(), &length), "name its version");
+  return text.substr(0, text.find_first_of(std::string_view(",\n\0", 3)));
+}
+
 void finish_mpi() { check_mpi(MPI_Finalize(), "finish"); }
 
 void abort_mpi(ExitStatus status) {

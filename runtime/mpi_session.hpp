@@ -27,6 +27,9 @@ class LoneTaskError : public InputError {
 /// Starts MPI for a process in which one thread makes every MPI call.
 void start_mpi();
 
+/// The name and version of the MPI library.
+std::string mpi_library();
+
 /// Collective.
 void finish_mpi();
 

@@ -125,6 +125,23 @@ Box parse_box(std::string_view option, std::string_view text) {
   return {*rows, *cols};
 }
 
+double parse_duration(std::string_view option, std::string_view text) {
+  if (const auto seconds = parse_number(text); seconds && *seconds >= 0) return *seconds;
+  const auto halves = split(text, '-');
+  const auto fields = split(halves.back(), ':');
+  const auto days = halves.size() == 1 ? 0 : parse_count(halves.front());
+  bool understood =
+      days && halves.size() <= 2 && fields.size() <= 3 && fields.size() > halves.size();
+  double seconds = 0;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const double value = parse_number(fields[i]).value_or(-1);
+    understood = understood && value >= 0 && (i == 0 || value < 60);
+    seconds = 60 * seconds + value;
+  }
+  if (!understood) refuse_value(option, text, "seconds, HH:MM:SS or D-HH:MM:SS");
+  return seconds + 86400 * static_cast<double>(days.value_or(0));
+}
+
 Index parse_bytes(std::string_view option, std::string_view text) {
   const std::string lowered = lower_case(trim(text));
   double number = 0;

@@ -29,7 +29,7 @@ std::optional<double> parse_number(std::string_view text);
 /// Throws an `InputError` unless the value of `option` is from `least` to `most`.
 void check_range(std::string_view option, double value, double least, double most);
 
-// The next three refuse what they cannot read in that way.
+// The next four refuse what they cannot read in that way.
 
 /// `ROWSxCOLS`.
 Shape parse_shape(std::string_view option, std::string_view text);
@@ -41,6 +41,9 @@ inline constexpr Index open_end = std::numeric_limits<Index>::max();
 /// A number and a unit, such as `64MiB`, `1.5G` or `500MB`. K, M, G and T alone count in 1024s,
 /// as they do in Slurm; KB, MB, GB and TB in 1000s.
 Index parse_bytes(std::string_view option, std::string_view text);
+
+/// In seconds, from those or from Slurm's `MM:SS`, `HH:MM:SS` and `D-HH:MM:SS`.
+double parse_duration(std::string_view option, std::string_view text);
 
 /// `text` as valid UTF-8, with stray bytes and control characters written as `\xNN`.
 std::string printable(std::string_view text);

@@ -6,6 +6,7 @@
 #include "runtime/text.hpp"
 #include "src/coherence_quicklook.hpp"
 #include "src/pair_work.hpp"
+#include "src/resumable_result.hpp"
 
 namespace halocorr {
 namespace {
@@ -47,17 +48,19 @@ RunSummary run_pairs(Communicator& ranks, PairRun job, const RunOptions& options
   const std::string& quicklook = job.options.quicklook;
   check_looks(job.options, job.inputs.region().shape(), observer);
   Run run(ranks, options, observer, job.command);
+  run.identify(job.layout, job.inputs.files());
   run.check_outputs({options.output}, {{"--quicklook", quicklook, png_signature}},
                     job.inputs.files());
   PairWork work(job.options.parameters, job.inputs, std::move(job.pairs), job.layout);
   run.prepare(work, Schedule::all(work.units()));
 
-  append(job.layout.attributes, run.provenance());
-  ResultFile result(ranks, options.output, options.overwrite, job.layout);
-  work.write_to(result.layers());
-  run.stream();
-  result.publish();
-
+  if (!run.is_already_complete()) {
+    append(job.layout.attributes, run.provenance());
+    ResumableResult result(ranks, options, job.layout, observer);
+    work.write_to(result.file().layers());
+    if (!run.stream(result)) return run.finish(job.inputs.bytes_read(), work.bytes_per_unit());
+    result.publish();
+  }
   run.after_result([&] {
     if (!quicklook.empty()) draw_coherence_quicklook(options.output, job.layout, quicklook);
   });

@@ -5,20 +5,60 @@
 #include <array>
 
 #include "decomposition/node.hpp"
-#include "io/file.hpp"
+#include "decomposition/stop_signals.hpp"
 #include "io/paths.hpp"
+#include "io/result_identity.hpp"
 #include "runtime/text.hpp"
 #include "src/report.hpp"
+#include "src/resumable_result.hpp"
 
 namespace halocorr {
+namespace {
+
+/// What a run leaves when it is killed just after its result has taken its name.
+void remove_spent_progress(const std::string& target) {
+  if (is_present(partial_path(target)) || !is_present(progress_path(target))) return;
+  const OutputLock lock(lock_path(target), target);
+  ProgressFolder(progress_path(target)).remove();
+}
+
+}  // namespace
 
 std::string_view version() { return HALOCORR_VERSION; }
+
+bool RunOptions::wants_stop() const {
+  return StopSignals::received() != 0 || (time_limit && clock.seconds() >= *time_limit);
+}
 
 Run::Run(Communicator& ranks, const RunOptions& options, Observer& observer, std::string command)
     : ranks_(ranks), options_(options), observer_(observer), command_(std::move(command)) {}
 
-void Run::check_outputs(const std::vector<std::string>& results, std::vector<SideFile> sides,
+void Run::identify(ResultLayout& layout, const std::vector<std::string>& inputs) {
+  append(layout.attributes, input_identity(ranks_, inputs));
+  if (!options_.resume) return;
+  const std::string target = link_target(options_.output);
+  const bool is_being_replaced = options_.overwrite && is_present(partial_path(target)) &&
+                                 !ProgressFolder(progress_path(target)).records().empty();
+  bool complete = false;
+  if (ranks_.is_root() && is_regular_file(target) && !is_being_replaced) {
+    ResultLayout wanted = layout;
+    wanted.attributes.emplace(wanted.attributes.begin(), "command", command_);
+    const auto change = first_difference(target, wanted, {"history", "device", "halocorr_version"});
+    if (change && !options_.overwrite) {
+      throw InputError(
+          fmt::format("{} exists, and is not this run's result: {}. Add --overwrite to replace it.",
+                      options_.output, *change));
+    }
+    complete = !change;
+  }
+  if (!ranks_.broadcast(complete ? "complete" : "").empty())
+    summary_.outcome = Outcome::already_complete;
+}
+
+void Run::check_outputs(std::vector<std::string> results, std::vector<SideFile> sides,
                         std::vector<std::string> inputs) {
+  if (is_already_complete())
+    std::ranges::move(std::exchange(results, {}), std::back_inserter(inputs));
   sides.push_back({"--report", options_.report, R"("program": "halocorr")"});
   inputs.insert(inputs.end(), options_.protected_files.begin(), options_.protected_files.end());
   if (ranks_.is_root()) check_output_paths(results, sides, inputs, options_.overwrite);
@@ -28,10 +68,11 @@ void Run::check_outputs(const std::vector<std::string>& results, std::vector<Sid
 void Run::prepare(TileWork& work, const Schedule& schedule) {
   placement_ = place_ranks(ranks_, options_.resources, observer_);
   pipeline_ = std::make_unique<Pipeline>(ranks_, placement_, work, schedule, observer_);
-  summary_ = {.device = placement_.device,
-              .ranks = ranks_.size(),
-              .threads = pipeline_->plan().threads,
-              .work_total = pipeline_->total_amount()};
+  work_ = &work;
+  summary_.device = placement_.device;
+  summary_.ranks = ranks_.size();
+  summary_.threads = pipeline_->plan().threads;
+  summary_.work_total = pipeline_->total_amount();
 }
 
 Attributes Run::provenance() {
@@ -46,6 +87,23 @@ Attributes Run::provenance() {
 void Run::stream() {
   summary_.startup_seconds = options_.clock.seconds();
   done_ = pipeline_->run();
+}
+
+bool Run::stream(ResumableResult& result) {
+  const Interruptions interruptions = result.interruptions();
+  for (const Range range : interruptions.recorded) summary_.work_resumed += work_->amount(range);
+  if (summary_.work_resumed > 0) {
+    observer_.note(
+        fmt::format("resuming with {}% done.", 100 * summary_.work_resumed / summary_.work_total));
+  }
+  summary_.startup_seconds = options_.clock.seconds();
+  done_ = pipeline_->run(interruptions);
+  if (done_.stopped) {
+    summary_.outcome = Outcome::stopped;
+  } else {
+    result.restore(*work_);
+  }
+  return !done_.stopped;
 }
 
 void Run::count(const Reduction& reduction, Index bytes_written) {
@@ -65,20 +123,28 @@ RunSummary Run::finish(Index bytes_read, Index written_per_unit) {
   const std::vector<std::string> per_rank = ranks_.all_gather(to_json(own, ranks_.rank()));
   add_totals(summary_, per_rank);
   if (summary_.work_total == 0) summary_.work_total = summary_.work_computed;
+  if (is_already_complete()) summary_.work_resumed = summary_.work_total;
   summary_.wall_seconds = options_.clock.seconds();
   after_result([&] {
+    if (is_already_complete()) remove_spent_progress(link_target(options_.output));
     if (options_.report.empty()) return;
     const std::string text = report_json(command_, summary_, per_rank);
     write_whole_file(options_.report, std::as_bytes(std::span(text)));
   });
-  return summary_;
+  if (summary_.outcome != Outcome::stopped) return summary_;
+  throw Error(
+      ExitStatus::stopped,
+      fmt::format("stopped with {}% of {} done. To continue, run again with --resume.",
+                  100 * (summary_.work_resumed + summary_.work_computed) / summary_.work_total,
+                  options_.output));
 }
 
 void Run::after_result(const std::function<void()>& write) {
   try {
     if (ranks_.is_root()) write();
   } catch (const Error& error) {
-    throw RunError(fmt::format("{} The result {} is complete.", error.what(), options_.output));
+    throw RunError(fmt::format("{} The result {} {}.", error.what(), options_.output,
+                               done_.stopped ? "can be continued with --resume" : "is complete"));
   }
   ranks_.agree();
 }

@@ -6,11 +6,13 @@
 
 #include "decomposition/pipeline.hpp"
 #include "decomposition/reduction.hpp"
-#include "io/attributes.hpp"
 #include "io/output_paths.hpp"
+#include "io/result_layout.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace halocorr {
+
+class ResumableResult;
 
 std::string_view version();
 
@@ -23,7 +25,15 @@ struct RunOptions {
   std::string command_line;                  ///< For the result's history.
   std::vector<std::string> protected_files;  ///< Never overwritten, besides the command's inputs.
   Stopwatch clock;                           ///< Times count from its start.
+  bool resume = false;
+  std::optional<double> time_limit;  ///< In seconds.
+  double checkpoint_seconds = 30;
+
+  /// Whether the time is up, or `StopSignals` has had one.
+  [[nodiscard]] bool wants_stop() const;
 };
+
+enum class Outcome : std::uint8_t { complete, already_complete, stopped };
 
 /// What a run did. Every rank has the same, apart from the times.
 struct RunSummary {
@@ -37,6 +47,8 @@ struct RunSummary {
   Index bytes_read = 0;
   Index bytes_written = 0;
   std::string_view reduction = "none";
+  Index work_resumed = 0;  ///< Done by earlier runs.
+  Outcome outcome = Outcome::complete;
 };
 
 /// The steps that every streaming command takes, in the order of these functions. All are
@@ -45,8 +57,16 @@ class Run {
  public:
   Run(Communicator& ranks, const RunOptions& options, Observer& observer, std::string command);
 
+  /// Adds the state of the inputs to the layout of an HDF5 result. With --resume, finds out whether
+  /// that result `is_already_complete`; then the command leaves it alone, and goes on to `finish`.
+  void identify(ResultLayout& layout, const std::vector<std::string>& inputs);
+
+  [[nodiscard]] bool is_already_complete() const {
+    return summary_.outcome == Outcome::already_complete;
+  }
+
   /// Refuses outputs that cannot or must not be written, before any time is spent.
-  void check_outputs(const std::vector<std::string>& results, std::vector<SideFile> sides,
+  void check_outputs(std::vector<std::string> results, std::vector<SideFile> sides,
                      std::vector<std::string> inputs);
 
   /// Chooses the device and plans the tiles.
@@ -60,10 +80,14 @@ class Run {
 
   void stream();
 
+  /// Does what earlier attempts have not recorded, and adds their sums to the work's. Returns false
+  /// if the run was stopped; then the command goes on to `finish`.
+  [[nodiscard]] bool stream(ResumableResult& result);
+
   /// For the report: sums that were combined, and bytes that this rank wrote besides its units'.
   void count(const Reduction& reduction, Index bytes_written);
 
-  /// Writes the report. The byte counts are this rank's.
+  /// Writes the report, and then throws if the run was stopped. The byte counts are this rank's.
   RunSummary finish(Index bytes_read, Index written_per_unit);
 
   /// Has the root write a side file. The result stands whatever happens, and an error says so.
@@ -75,6 +99,7 @@ class Run {
   Observer& observer_;
   std::string command_;
   Placement placement_;
+  TileWork* work_ = nullptr;
   std::unique_ptr<Pipeline> pipeline_;
   RankWork done_;
   Index other_bytes_written_ = 0;

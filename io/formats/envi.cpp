@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "io/composite_reader.hpp"
+#include "io/file.hpp"
 #include "io/formats/envi_map.hpp"
 #include "io/formats/header.hpp"
 #include "io/paths.hpp"
@@ -26,6 +27,29 @@ std::string_view code_of(SampleType type) {
   return found->first;
 }
 
+/// Those with a usual extension, and no header of their own.
+std::vector<std::string> rasters_of_stem(const std::string& stem) {
+  std::vector<std::string> rasters;
+  for (const char* extension : {".img", ".dat", ".bin", ".raw", ".slc", ".rslc", ".int", ".cor",
+                                ".unw", ".bsq", ".bil", ".bip", ".envi", ".rdr", ".flt"}) {
+    const auto raster = find_beside(stem, extension);
+    if (raster && !find_beside(*raster, ".hdr")) rasters.push_back(*raster);
+  }
+  return rasters;
+}
+
+/// Whether a header that is named by the stem alone fits another raster of that stem instead.
+bool describes_another(const HeaderAndRaster& files, const RasterInfo& info, Index offset) {
+  const auto fits = [&](const std::string& raster) {
+    return is_regular_file(raster) &&
+           File::open_to_read(raster).size() - offset ==
+               info.bands * info.shape.count() * size_of(info.encoding.type);
+  };
+  const std::string stem = without_extension(files.header);
+  return stem != files.raster && !fits(files.raster) &&
+         std::ranges::any_of(rasters_of_stem(stem), fits);
+}
+
 /// A header is named as its raster, with `.hdr` added or in place of the extension.
 std::optional<HeaderAndRaster> find_files(const std::string& named) {
   auto files = pair_by_suffix(named, ".hdr");
@@ -40,12 +64,7 @@ std::optional<HeaderAndRaster> find_files(const std::string& named) {
     return HeaderAndRaster{*header, named};
   }
   if (is_present(files->raster)) return files;
-  std::vector<std::string> rasters;
-  for (const char* extension : {".img", ".dat", ".bin", ".raw", ".slc", ".rslc", ".int", ".cor",
-                                ".unw", ".bsq", ".bil", ".bip", ".envi", ".rdr", ".flt"}) {
-    const auto raster = find_beside(files->raster, extension);
-    if (raster && !find_beside(*raster, ".hdr")) rasters.push_back(*raster);
-  }
+  const std::vector<std::string> rasters = rasters_of_stem(files->raster);
   if (rasters.size() == 1) return HeaderAndRaster{named, rasters[0]};
   throw InputError(fmt::format("{} has {} beside it. Name the raster itself.", named,
                                rasters.empty() ? "no raster, such as " + files->raster + ".img,"
@@ -84,13 +103,15 @@ std::unique_ptr<RasterReader> open_envi(const Candidate& candidate) {
   }
   info.bands = header.count("bands", 1);
   check_raster_shape(files->header, info.shape);
+  check_band_count(info);
+  const Index offset = header.count("header offset", 0);
+  if (describes_another(*files, info, offset)) return nullptr;
   info.georeferencing = read_map_info(header);
   for (const auto& [name, member] : radar_numbers) {
     info.radar.*member = header.measure(fmt::format("radar {}", name));
   }
   info.radar.date = find_date(header.text("acquisition time").value_or(""));
-  auto reader = open_described(candidate, info, header.interleave("interleave"),
-                               header.count("header offset", 0));
+  auto reader = open_described(candidate, info, header.interleave("interleave"), offset);
   const Index band = choose_band(candidate, info);
   return make_scaled_reader(std::move(reader), number_for_band(header, "data gain values", band, 1),
                             number_for_band(header, "data offset values", band, 0));

@@ -212,7 +212,14 @@ class Gdal final : public Module {
     OGRSpatialReference a;
     OGRSpatialReference b;
     const std::array<const char*, 2> options{"IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES", nullptr};
-    return define(a, wkt) && define(b, other) && a.IsSame(&b, options.data()) != 0;
+    if (!define(a, wkt) || !define(b, other)) return false;
+    // ESRI's dialect, which ENVI headers have, states no order of axes. A geotransform has its own.
+    for (OGRSpatialReference* system : {&a, &b}) {
+      if (system->EPSGTreatsAsNorthingEasting() != 0 &&
+          system->SetAxes("PROJCS", "Easting", OAO_East, "Northing", OAO_North) != OGRERR_NONE)
+        return false;
+    }
+    return a.IsSame(&b, options.data()) != 0;
   }
 };
 

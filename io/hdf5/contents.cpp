@@ -26,6 +26,11 @@ std::vector<Index> hdf5::shape_of(const Check& check, hid_t dataset) {
   return {sides.begin(), sides.end()};
 }
 
+const DatasetEntry* Hdf5Contents::find(const std::string& name) const {
+  const auto found = std::ranges::find(datasets, "/" + name, &DatasetEntry::path);
+  return found == datasets.end() ? nullptr : &*found;
+}
+
 bool is_hdf5_file(const std::string& path) {
   const hdf5::Check check = hdf5::Check::reading(path);
   return check(H5Fis_hdf5(path.c_str())) > 0;
@@ -57,6 +62,8 @@ Hdf5Contents list_hdf5_contents(const std::string& path) {
     contents.datasets.push_back({name, hdf5::shape_of(check, object.get()),
                                  match ? std::optional(match->encoding.type) : std::nullopt,
                                  check(H5DSis_scale(object.get())) > 0});
+    if (const haddr_t offset = H5Dget_offset(object.get()); offset != HADDR_UNDEF)
+      contents.datasets.back().offset = static_cast<Index>(offset);
   }
   return contents;
 }

@@ -14,6 +14,7 @@ struct DatasetEntry {
   std::vector<Index> shape;
   std::optional<SampleType> type;  ///< Absent where the dataset does not hold numbers.
   bool is_axis = false;
+  std::optional<Index> offset;  ///< In the file, if its values are stored in one piece.
 
   [[nodiscard]] bool is_raster() const { return type && shape.size() == 2; }
 };
@@ -21,6 +22,9 @@ struct DatasetEntry {
 struct Hdf5Contents {
   Attributes attributes;  ///< Of the root.
   std::vector<DatasetEntry> datasets;
+
+  /// By its path without the first slash. Null if there is none.
+  [[nodiscard]] const DatasetEntry* find(const std::string& name) const;
 };
 
 bool is_hdf5_file(const std::string& path);

@@ -1,7 +1,6 @@
 #include "io/result_file.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 #include <hdf5_hl.h>
 
 #include <limits>
@@ -17,59 +16,9 @@ namespace {
 using hdf5::Check;
 using hdf5::Id;
 
-/// Large datasets start on a page.
-constexpr Index alignment = 4096;
-constexpr Index smallest_aligned = 16 * alignment;
-
-std::vector<hsize_t> sides_of(const auto& layer, const ResultLayout& layout) {
-  std::vector<hsize_t> sides(layer.axes.size());
-  std::ranges::transform(layer.axes, sides.begin(),
-                         [&](std::size_t axis) { return layout.axes.at(axis).length; });
-  return sides;
-}
-
-Index samples_in(const std::vector<hsize_t>& sides) {
-  Index count = 1;
-  for (const hsize_t side : sides) count *= static_cast<Index>(side);
-  return count;
-}
-
-std::string stored_bytes(const Constant& constant) {
-  if (const auto* numbers = std::get_if<std::vector<Index>>(&constant.values)) {
-    return {reinterpret_cast<const char*>(numbers->data()), numbers->size() * sizeof(Index)};
-  }
-  return fmt::format("{}", fmt::join(std::get<std::vector<std::string>>(constant.values), ""));
-}
-
-/// Everything that HDF5 needs to be the same on all ranks, a line for each thing.
-std::string describe(const std::string& path, const ResultLayout& layout) {
-  std::string text = fmt::format("the output {}\n", path);
-  const auto add = [&](const Attributes& attributes) {
-    for (const auto& attribute : attributes) {
-      std::visit([&](const auto& value) { text += fmt::format("{} {}\n", attribute.first, value); },
-                 attribute.second);
-    }
-  };
-  add(layout.attributes);
-  for (const Axis& axis : layout.axes) {
-    text += fmt::format("{} of length {}\n", axis.name, axis.length);
-    add(axis.attributes);
-  }
-  for (const Layer& layer : layout.layers) {
-    text += fmt::format("the layer {} of {}\n", layer.name, name_of(layer.type));
-    add(layer.attributes);
-  }
-  for (const Constant& constant : layout.constants) {
-    std::visit([&](const auto& values) { text += fmt::format("{} {}\n", constant.name, values); },
-               constant.values);
-    add(constant.attributes);
-  }
-  return text;
-}
-
 /// Collective. Checks that the ranks want the same file, and returns a bound on its size.
 Index agreed_size(Communicator& ranks, const std::string& path, const ResultLayout& layout) {
-  const std::string own = describe(path, layout);
+  const std::string own = "the output " + path + "\n" + describe(layout);
   const std::string roots = ranks.broadcast(own);
   if (own != roots) {
     const std::size_t first = std::ranges::mismatch(own, roots).in1 - own.begin();
@@ -82,15 +31,7 @@ Index agreed_size(Communicator& ranks, const std::string& path, const ResultLayo
                     "options and files.",
                     line(own), line(roots)));
   }
-  Index size = 4 * (alignment + std::ssize(own));
-  const auto add = [&](Index bytes) {
-    size += bytes + alignment * (bytes < smallest_aligned ? 1 : 2);
-  };
-  for (const Axis& axis : layout.axes) add(axis.length * Index{sizeof(double)});
-  for (const Layer& layer : layout.layers)
-    add(samples_in(sides_of(layer, layout)) * size_of(layer.type));
-  for (const Constant& constant : layout.constants) add(std::ssize(stored_bytes(constant)));
-  return size;
+  return size_bound(layout);
 }
 
 /// Creates the objects of a result. Every call is collective, so after a failure the open file is
@@ -105,7 +46,7 @@ class Skeleton {
     check_(H5Pset_obj_track_times(creation_.get(), false));
     const Id access = check_.own(H5Pcreate(H5P_FILE_ACCESS));
     check_(H5Pset_fapl_mpio(access.get(), ranks.native(), MPI_INFO_NULL));
-    check_(H5Pset_alignment(access.get(), smallest_aligned, alignment));
+    check_(H5Pset_alignment(access.get(), smallest_aligned, result_alignment));
     check_(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18));
     file_ = check_(H5Fcreate(partial.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
   }
@@ -116,7 +57,7 @@ class Skeleton {
 
   /// Returns the offset of the coordinates.
   Index add_axis(const Axis& axis) {
-    const hid_t scale = create(axis.name, H5T_IEEE_F64LE, {static_cast<hsize_t>(axis.length)});
+    const hid_t scale = create(axis.name, H5T_IEEE_F64LE, {axis.length});
     check_(H5DSset_scale(scale, axis.name.c_str()));
     hdf5::write_attributes(check_, scale, axis.attributes);
     scales_.push_back(scale);
@@ -124,8 +65,8 @@ class Skeleton {
   }
 
   /// Returns the offset of the samples.
-  Index add_layer(const Layer& layer, const std::vector<hsize_t>& sides) {
-    const hid_t dataset = create(layer.name, type_of(layer.type), sides);
+  Index add_layer(const Layer& layer, const ResultLayout& layout) {
+    const hid_t dataset = create(layer.name, type_of(layer.type), layout.shape_of(layer.axes));
     annotate(dataset, layer.axes, layer.attributes);
     if (layer.type == SampleType::float32) {
       const float no_data = std::numeric_limits<float>::quiet_NaN();
@@ -135,7 +76,7 @@ class Skeleton {
   }
 
   /// Returns the offset of the values.
-  Index add_constant(const Constant& constant, const std::vector<hsize_t>& sides) {
+  Index add_constant(const Constant& constant, const ResultLayout& layout) {
     const auto* const texts = std::get_if<std::vector<std::string>>(&constant.values);
     const Id type = check_.own(H5Tcopy(texts != nullptr ? H5T_C_S1 : H5T_STD_I64LE));
     if (texts != nullptr) {
@@ -143,10 +84,11 @@ class Skeleton {
       check_(H5Tset_size(type.get(), texts->at(0).size()));
       check_(H5Tset_strpad(type.get(), H5T_STR_NULLPAD));
     }
-    if (stored_bytes(constant).size() != samples_in(sides) * check_.size(H5Tget_size(type.get()))) {
+    if (constant.stored_bytes().size() !=
+        layout.count_of(constant.axes) * check_.size(H5Tget_size(type.get()))) {
       throw std::invalid_argument("the values of " + constant.name + " do not fill its axes");
     }
-    const hid_t dataset = create(constant.name, type.get(), sides);
+    const hid_t dataset = create(constant.name, type.get(), layout.shape_of(constant.axes));
     annotate(dataset, constant.axes, constant.attributes);
     return offset_of(dataset);
   }
@@ -176,7 +118,8 @@ class Skeleton {
     return id;
   }
 
-  hid_t create(const std::string& name, hid_t type, const std::vector<hsize_t>& sides) {
+  hid_t create(const std::string& name, hid_t type, const std::vector<Index>& shape) {
+    const std::vector<hsize_t> sides(shape.begin(), shape.end());
     const Id space =
         check_.own(H5Screate_simple(static_cast<int>(sides.size()), sides.data(), nullptr));
     const Id link = check_.own(H5Pcreate(H5P_LINK_CREATE));
@@ -222,44 +165,63 @@ void write_coordinates(const File& file, Index offset, const Axis& axis) {
   }
 }
 
+std::vector<Index> stored_offsets(const std::string& path, const ResultLayout& layout) {
+  const Hdf5Contents stored = list_hdf5_contents(path);
+  std::vector<Index> offsets(layout.layers.size());
+  std::ranges::transform(layout.layers, offsets.begin(), [&](const Layer& layer) {
+    const DatasetEntry* const dataset = stored.find(layer.name);
+    if (dataset == nullptr || !dataset->offset)
+      throw RunError(fmt::format("{} has no place for /{}. Remove it.", path, layer.name));
+    return *dataset->offset;
+  });
+  return offsets;
+}
+
 }  // namespace
 
 ResultFile::ResultFile(Communicator& ranks, const std::string& path, bool overwrite,
-                       const ResultLayout& layout)
-    : staged_(ranks, path, overwrite, agreed_size(ranks, path, layout)) {
-  const File& file = staged_.file();
+                       const ResultLayout& layout, const StagedFile::Continues& continues)
+    : staged_(ranks, path, overwrite, agreed_size(ranks, path, layout), continues) {
+  const std::vector<Index> offsets = staged_.is_continued()
+                                         ? stored_offsets(staged_.partial(), layout)
+                                         : create(ranks, path, layout);
+  for (std::size_t i = 0; i < offsets.size(); ++i) {
+    const Layer& layer = layout.layers[i];
+    const Index cols = layout.shape_of(layer.axes).back();
+    layers_.emplace_back(staged_.file(), offsets[i], layout.count_of(layer.axes) / cols,
+                         cols * size_of(layer.type));
+  }
+  ranks.agree();
+}
+
+std::vector<Index> ResultFile::create(Communicator& ranks, const std::string& path,
+                                      const ResultLayout& layout) const {
   ranks.agree();
   Skeleton skeleton(ranks, staged_.partial(), path);
   skeleton.add_attributes({{"format_version", result_format_version}});
   skeleton.add_attributes(layout.attributes);
-  std::vector<Index> axis_offsets(layout.axes.size());
-  for (std::size_t i = 0; i < layout.axes.size(); ++i)
-    axis_offsets[i] = skeleton.add_axis(layout.axes[i]);
-  for (const Layer& layer : layout.layers) {
-    const std::vector<hsize_t> sides = sides_of(layer, layout);
-    const auto cols = static_cast<Index>(sides.back());
-    layers_.emplace_back(file, skeleton.add_layer(layer, sides), samples_in(sides) / cols,
-                         cols * size_of(layer.type));
-  }
-  std::vector<Index> constant_offsets(layout.constants.size());
-  std::ranges::transform(layout.constants, constant_offsets.begin(), [&](const Constant& constant) {
-    return skeleton.add_constant(constant, sides_of(constant, layout));
-  });
+  std::vector<Index> axes(layout.axes.size());
+  std::vector<Index> layers(layout.layers.size());
+  std::vector<Index> constants(layout.constants.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) axes[i] = skeleton.add_axis(layout.axes[i]);
+  for (std::size_t i = 0; i < layers.size(); ++i)
+    layers[i] = skeleton.add_layer(layout.layers[i], layout);
+  for (std::size_t i = 0; i < constants.size(); ++i)
+    constants[i] = skeleton.add_constant(layout.constants[i], layout);
   ranks.agree();
   skeleton.close();
 
   ranks.agree();
-  if (ranks.is_root()) {
-    check_readable(staged_.partial(), path);
-    file.reserve(file.size());
-    for (std::size_t i = 0; i < layout.axes.size(); ++i)
-      write_coordinates(file, axis_offsets[i], layout.axes[i]);
-    for (std::size_t i = 0; i < layout.constants.size(); ++i) {
-      const std::string values = stored_bytes(layout.constants[i]);
-      file.write_at(constant_offsets[i], std::as_bytes(std::span(values)));
-    }
+  if (!ranks.is_root()) return layers;
+  const File& file = staged_.file();
+  check_readable(staged_.partial(), path);
+  file.reserve(file.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) write_coordinates(file, axes[i], layout.axes[i]);
+  for (std::size_t i = 0; i < constants.size(); ++i) {
+    const std::string values = layout.constants[i].stored_bytes();
+    file.write_at(constants[i], std::as_bytes(std::span(values)));
   }
-  ranks.agree();
+  return layers;
 }
 
 }  // namespace halocorr

@@ -42,6 +42,21 @@ bool can_continue(const std::string& path, Index entry_values) {
   return last == std::byte{'\n'} && (tabs == 0 || tabs == entry_values + 2);
 }
 
+/// Appending to a copy leaves no half of a run in the file, whenever the run is killed.
+void copy_to_partial(const std::string& path) {
+  std::error_code error;
+  fs::copy_file(path, partial_path(path), fs::copy_options::overwrite_existing, error);
+  if (!error) return;
+  unlink(partial_path(path).c_str());
+  throw RunError(fmt::format("cannot copy {} to append to it: {}.", path, error.message()));
+}
+
+void replace(const std::string& path, const std::string& replacement) {
+  if (std::rename(replacement.c_str(), path.c_str()) != 0)
+    throw RunError(fmt::format("cannot replace {}: {}.", path, system_message(errno)));
+  sync_name(path);
+}
+
 }  // namespace
 
 std::vector<std::string> LegacyFiles::paths_in(const std::string& folder) {
@@ -89,27 +104,28 @@ void LegacyFiles::flush() {
 }
 
 void LegacyFiles::finish() {
-  flush();
   values_.finish();
   text_.finish();
 }
 
+void LegacyFiles::finish_for_dead_run(const std::string& folder) {
+  for (const std::string& path : paths_in(folder)) {
+    if (is_present(partial_path(path))) replace(path, partial_path(path));
+  }
+}
+
 LegacyFiles::Output::Output(const std::string& path, bool append, bool watched)
     : path_(path),
-      written_path_(append || watched ? path : partial_path(path)),
-      file_(written_path_, O_WRONLY | O_CREAT | (append ? 0 : O_TRUNC), path),
-      first_size_(file_.size()),
-      size_(first_size_),
-      undo_(!watched) {}
+      written_path_(watched ? path : partial_path(path)),
+      file_(written_path_, O_WRONLY | O_CREAT | (append && watched ? 0 : O_TRUNC), path),
+      undo_(!watched) {
+  if (append && !watched && is_present(path)) copy_to_partial(path);
+  size_ = file_.size();
+}
 
 LegacyFiles::Output::~Output() {
-  if (!undo_) return;
   std::error_code already_failing;
-  if (written_path_ == path_) {
-    fs::resize_file(path_, first_size_, already_failing);
-  } else {
-    fs::remove(written_path_, already_failing);
-  }
+  if (undo_) fs::remove(written_path_, already_failing);
 }
 
 void LegacyFiles::Output::add(std::string_view bytes) {
@@ -131,9 +147,7 @@ void LegacyFiles::Output::flush() {
 
 void LegacyFiles::Output::finish() {
   file_.close();
-  if (std::rename(written_path_.c_str(), path_.c_str()) != 0) {
-    throw RunError(fmt::format("cannot replace {}: {}.", path_, system_message(errno)));
-  }
+  replace(path_, written_path_);
   undo_ = false;
 }
 

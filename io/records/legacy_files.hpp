@@ -36,11 +36,14 @@ class LegacyFiles {
   /// Puts the entries so far on the disk.
   void flush();
 
+  /// After `flush`.
   void finish();
 
+  /// Does the `finish` of a run that was killed just before it.
+  static void finish_for_dead_run(const std::string& folder);
+
  private:
-  /// Text or bytes that are added to the end of a file. Unless finished, it undoes an unwatched
-  /// run.
+  /// Text or bytes that are added to the end of a file, or of a partial file that will replace it.
   class Output {
    public:
     Output(const std::string& path, bool append, bool watched);
@@ -58,8 +61,7 @@ class LegacyFiles {
     std::string path_;
     std::string written_path_;
     File file_;
-    Index first_size_;
-    Index size_;
+    Index size_ = 0;
     bool undo_;
     std::string pending_;
   };

@@ -47,7 +47,7 @@ Options with_coherence_options(Options own) {
        {"region", "R0:R1,C0:C1", "Crop the inputs to this half-open box"},
        {"quicklook", "FILE.png", "Draw a reduced picture of the coherence and the phase"}});
   return with_run_options({"output", "FILE", "The HDF5 result (required)", true},
-                          with_raster_options(own));
+                          with_stop_options(with_raster_options(own)));
 }
 
 CoherenceOptions read_coherence_options(const Arguments& arguments, const RasterSource& first) {

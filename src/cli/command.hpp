@@ -41,6 +41,7 @@ struct Command {
 
 Command coherence_command();
 Command correlate_command();
+Command doctor_command();
 Command export_command();
 Command info_command();
 Command simulate_record_command();

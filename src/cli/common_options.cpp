@@ -32,19 +32,25 @@ std::string counted(int count, const char* noun) {
 
 }  // namespace
 
+Options with_resource_options(Options own) {
+  own.insert(own.end(),
+             {{"device", "auto|gpu|cpu", "Default auto: the GPU if every rank has one"},
+              {"threads", "N", "Threads for each rank (default: its share of the cores)"},
+              {"config", "FILE", "Read options from a TOML file; the command line wins"},
+              {"quiet", "", "Print no progress or summary"}});
+  return own;
+}
+
 Options with_run_options(const Option& output, const Options& own) {
   Options options{output};
   options.insert(options.end(), own.begin(), own.end());
   options.insert(
       options.end(),
       {{"overwrite", "", "Replace an existing output (never an input)"},
-       {"device", "auto|gpu|cpu", "Default auto: the GPU if every rank has one"},
-       {"threads", "N", "Threads for each rank (default: its share of the cores)"},
-       {"memory", "SIZE", "Cap on a rank's buffers, on host and GPU each (default 2GiB)"},
+       {"resume", "", "Continue an interrupted run, or leave its complete result as it is"},
        {"report", "FILE", "Write timings and traffic as JSON"},
-       {"config", "FILE", "Read options from a TOML file; the command line wins"},
-       {"quiet", "", "Print no progress or summary"}});
-  return options;
+       {"memory", "SIZE", "Cap on a rank's buffers, on host and GPU each (default 2GiB)"}});
+  return with_resource_options(options);
 }
 
 RunOptions read_run_options(const Session& session) {
@@ -56,11 +62,27 @@ RunOptions read_run_options(const Session& session) {
                     .threads = arguments.count("threads")},
       .report = arguments.text("report").value_or(""),
       .command_line = session.command_line,
-      .clock = session.clock};
+      .clock = session.clock,
+      .resume = arguments.flag("resume")};
+  if (const auto limit = arguments.text("time-limit"))
+    options.time_limit = parse_duration("--time-limit", *limit);
+  if (const auto interval = arguments.text("checkpoint-every"))
+    options.checkpoint_seconds = parse_duration("--checkpoint-every", *interval);
   if (const auto memory = arguments.text("memory"))
     options.resources.memory = parse_bytes("--memory", *memory);
   if (const auto config = arguments.text("config")) options.protected_files = {*config};
   return options;
+}
+
+Options with_stop_options(Options own) {
+  own.insert(own.end(),
+             {{"time-limit", "TIME", "Stop after so many seconds, or HH:MM:SS, with status 75"},
+              {"checkpoint-every", "SECONDS", "Between records of progress (default 30)"}});
+  return own;
+}
+
+bool stops_on_request(const Command& command) {
+  return std::ranges::count(command.options, "time-limit", &Option::name) > 0;
 }
 
 Options with_raster_options(Options own) {
@@ -119,6 +141,10 @@ SampleType parse_sample_type(const std::string& name) {
 }
 
 void summarise(const Session& session, const RunSummary& summary) {
+  if (summary.outcome == Outcome::already_complete) {
+    return session.console.note(session.arguments.text("output").value_or("") +
+                                " is already complete.");
+  }
   session.console.note(
       fmt::format("wrote {} in {:.2f} s on the {} ({}, {} each): {} {}, {} read, {} written.",
                   session.arguments.text("output").value_or(""), summary.wall_seconds,

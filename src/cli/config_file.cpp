@@ -78,6 +78,9 @@ class ConfigReader {
     if (const auto* date = node.as_date()) {
       return fmt::format("{:04}{:02}{:02}", date->get().year, date->get().month, date->get().day);
     }
+    if (const auto* time = node.as_time()) {
+      return fmt::format("{}:{}:{}", time->get().hour, time->get().minute, time->get().second);
+    }
     if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
     refuse(node, fmt::format("{} takes {}. Give it in quotes.", option.name, option.value));
   }

@@ -7,7 +7,7 @@ namespace {
 
 constexpr const char* examples =
     R"(A record is headerless (int16 A,B,A,B), .npy, HDF5, SigMF, WAV or RF64; or - or a FIFO for a live
-stream, which ends at the end of input or on SIGINT, SIGTERM or SIGUSR1.
+stream, which ends at the end of input, at --time-limit, or on SIGINT, SIGTERM or SIGUSR1.
 
 Examples:
   halocorr correlate run.bin -o run.h5 --g2 --quicklook run.png
@@ -57,13 +57,11 @@ CorrelationParameters read_parameters(const Arguments& arguments) {
 
 void run(const Session& session) {
   const Arguments& arguments = session.arguments;
-  CorrelateRequest request{.record = read_record(arguments),
-                           .parameters = read_parameters(arguments),
-                           .legacy = arguments.text("legacy").value_or(""),
-                           .append = arguments.flag("append"),
-                           .quicklook = arguments.text("quicklook").value_or("")};
-  request.checkpoint_seconds =
-      arguments.number("checkpoint-every").value_or(request.checkpoint_seconds);
+  const CorrelateRequest request{.record = read_record(arguments),
+                                 .parameters = read_parameters(arguments),
+                                 .legacy = arguments.text("legacy").value_or(""),
+                                 .append = arguments.flag("append"),
+                                 .quicklook = arguments.text("quicklook").value_or("")};
   session.console.count_in("samples");
   summarise(session,
             run_correlate(session.ranks, request, read_run_options(session), session.console));
@@ -88,13 +86,13 @@ Command correlate_command() {
       {"samples", "N", "Samples to use in each channel"},
       {"legacy", "DIR", "Also write cm.bin and analysis.txt there"},
       {"append", "", "Add to those two files if they exist"},
-      {"checkpoint-every", "SECONDS", "Between flushes of a live stream's blocks (default 30)"},
       {"quicklook", "FILE.png", "Draw the matrices, lags and spectra"}};
   return {.name = "correlate",
           .summary = "Correlation matrices, G2, lags and spectra of a two-channel digitizer record",
           .operands = {{"record", "RECORD", "The record", true},
                        {"record-b", "RECORD_B", "A second file, with more channels"}},
-          .options = with_run_options({"output", "FILE", "The HDF5 result (required)", true}, own),
+          .options = with_run_options({"output", "FILE", "The HDF5 result (required)", true},
+                                      with_stop_options(own)),
           .examples = examples,
           .run = run};
 }

@@ -2,9 +2,11 @@
 #include <cstdio>
 #include <thread>
 
+#include "decomposition/stop_signals.hpp"
 #include "io/hdf5/start.hpp"
 #include "runtime/mpi_session.hpp"
 #include "src/cli/command_line.hpp"
+#include "src/cli/common_options.hpp"
 
 namespace halocorr::cli {
 namespace {
@@ -14,15 +16,25 @@ ExitStatus print(const Error& error) {
   return error.status();
 }
 
-void dispatch(Communicator& ranks, const std::vector<std::string>& words, Stopwatch clock) {
-  const std::vector commands{coherence_command(),      stack_command(), correlate_command(),
-                             export_command(),         info_command(),  simulate_scene_command(),
-                             simulate_record_command()};
+/// Stop signals are caught from the start, before the command is known. One that cannot be
+/// continued gives them back their usual effect.
+void stop_catching(std::optional<StopSignals>& signals) {
+  const int received = StopSignals::received();
+  signals.reset();
+  if (received != 0 && std::raise(received) != 0) throw RunError("cannot pass a signal on.");
+}
+
+void dispatch(Communicator& ranks, const std::vector<std::string>& words, Stopwatch clock,
+              std::optional<StopSignals>& signals) {
+  const std::vector commands{coherence_command(),       stack_command(), correlate_command(),
+                             export_command(),          info_command(),  simulate_scene_command(),
+                             simulate_record_command(), doctor_command()};
   const Invocation invocation = parse_command_line(commands, words);
   Console console(ranks.is_root(), invocation.arguments.flag("quiet"));
   if (invocation.command == nullptr) {
     console.print(invocation.text);
   } else {
+    if (!stops_on_request(*invocation.command)) stop_catching(signals);
     invocation.command->run(
         {ranks, console, invocation.arguments, quote_command_line(words), clock});
   }
@@ -30,10 +42,12 @@ void dispatch(Communicator& ranks, const std::vector<std::string>& words, Stopwa
 
 ExitStatus run_on_all_ranks(const std::vector<std::string>& words, Stopwatch clock) {
   ExitStatus status = ExitStatus::done;
+  std::optional<StopSignals> signals;
   try {
+    signals.emplace();
     Communicator ranks;
     try {
-      ranks.together([&] { dispatch(ranks, words, clock); });
+      ranks.together([&] { dispatch(ranks, words, clock, signals); });
     } catch (const AgreedError& error) {
       status = ranks.is_root() ? print(error) : error.status();
     }
@@ -41,6 +55,8 @@ ExitStatus run_on_all_ranks(const std::vector<std::string>& words, Stopwatch clo
   } catch (...) {
     abort_mpi(print(as_error(std::current_exception())));
   }
+  // A signal that comes now must not hide the status.
+  StopSignals::hold();
   finish_mpi();
   return status;
 }
@@ -64,6 +80,7 @@ ExitStatus run(const std::vector<std::string>& words) {
   const Stopwatch clock;
   try {
     block_write_signals();
+    StopSignals::hold();
     start_hdf5();
     start_mpi();
     return run_on_all_ranks(words, clock);

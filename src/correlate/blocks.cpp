@@ -38,13 +38,25 @@ Index Blocks::bytes(const CorrelationParameters& parameters) {
 
 void Blocks::add(Index block, std::span<const std::int64_t> second_order,
                  std::span<const Limbs> fourth, Index segments, std::optional<double> arrival) {
-  auto open = open_.find(block);
-  if (open == open_.end())
-    open = open_.emplace(block, Open{MomentSums(parameters_), arrival}).first;
-  open->second.sums.add(second_order, fourth, segments);
-  if (open->second.sums.segments() < parameters_.cuts.block_segments) return;
-  close(block, open->second);
-  open_.erase(open);
+  Open& open = open_block(block, arrival);
+  open.sums.add(second_order, fourth, segments);
+  if (open.sums.segments() < parameters_.cuts.block_segments) return;
+  close(block, open);
+  open_.erase(block);
+}
+
+void Blocks::checkpoint(std::vector<Int128>& sums) {
+  write_pending();
+  if (legacy_ != nullptr) legacy_->flush();
+  for (auto& [block, open] : open_) {
+    sums.push_back(block);
+    std::ranges::copy(open.sums.values(), std::back_inserter(sums));
+  }
+}
+
+void Blocks::restore(std::span<const Int128> sums) {
+  while (!sums.empty())
+    sums = add_front(open_block(static_cast<Index>(sums[0]), {}).sums.values(), sums.subspan(1));
 }
 
 void Blocks::flush() {
@@ -56,10 +68,10 @@ void Blocks::flush() {
 
 void Blocks::finish(Communicator& ranks, Reduction& reduction) {
   for (const Index block : keys_on_any_rank(ranks, open_)) {
-    auto node = open_.extract(block);
-    Open open = node ? std::move(node.mapped()) : Open{MomentSums(parameters_)};
+    Open& open = open_block(block, {});
     reduction.add_up(open.sums.values());
     if (ranks.is_root()) close(block, open);
+    open_.erase(block);
   }
   write_pending();
   if (legacy_ != nullptr) legacy_->flush();
@@ -87,6 +99,12 @@ std::vector<double> Blocks::standard_error(const std::string& name, Index full_b
   }
   for (double& value : squares) value = std::sqrt(value / (count - 1) / count);
   return squares;
+}
+
+Blocks::Open& Blocks::open_block(Index block, std::optional<double> arrival) {
+  const auto found = open_.find(block);
+  if (found != open_.end()) return found->second;
+  return open_.emplace(block, Open{MomentSums(parameters_), arrival}).first->second;
 }
 
 void Blocks::close(Index block, const Open& open) {

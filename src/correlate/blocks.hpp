@@ -6,7 +6,7 @@
 namespace halocorr {
 
 /// Collects a rank's tiles into blocks, and writes each block as soon as it is whole. So a rank
-/// holds on only to its first and last, which it may share with its neighbours.
+/// holds on only to its first and last, which it may share with other ranks or attempts.
 class Blocks {
  public:
   /// `legacy` may be null.
@@ -23,6 +23,12 @@ class Blocks {
   /// For a live stream: puts the whole blocks on the disk.
   void flush();
 
+  /// Writes the whole blocks, and appends the number and the sums of each of the others.
+  void checkpoint(std::vector<Int128>& sums);
+
+  /// Adds what `checkpoint` appended in an earlier attempt.
+  void restore(std::span<const Int128> sums);
+
   /// Collective. Completes the blocks that ranks share and the record's last, and writes all.
   void finish(Communicator& ranks, Reduction& reduction);
 
@@ -36,6 +42,7 @@ class Blocks {
     std::optional<double> arrival;
   };
 
+  Open& open_block(Index block, std::optional<double> arrival);
   void close(Index block, const Open& open);
   void write_pending();
 

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "io/hdf5/contents.hpp"
+#include "io/paths.hpp"
 #include "io/picture/canvas.hpp"
 #include "io/records/live_stream.hpp"
 #include "runtime/text.hpp"
+#include "src/correlate/layout.hpp"
 #include "src/correlate/quicklook.hpp"
 #include "src/correlate/work.hpp"
 
@@ -33,14 +35,13 @@ void check_request(const CorrelateRequest& request) {
   check_range("--sample-rate", parameters.rate(), 1e-9, 1e15);
   check_range("--volts-per-count", std::abs(parameters.scale_a()), 1e-30, 1e30);
   check_range("--volts-per-count", std::abs(parameters.scale_b()), 1e-30, 1e30);
-  check_range("--checkpoint-every", request.checkpoint_seconds, 0, 1e9);
   if (request.append && request.legacy.empty()) {
     throw InputError("--append adds to the files of --legacy. Name their folder, or leave it out.");
   }
 }
 
 std::unique_ptr<RecordInput> open_input(const Communicator& ranks, const RecordChoice& record,
-                                        Observer& observer) {
+                                        const RunOptions& options, Observer& observer) {
   if (std::ranges::none_of(record.names, LiveStream::is_live))
     return open_record_files(record, observer);
   if (record.names.size() > 1 || ranks.size() > 1) {
@@ -48,7 +49,7 @@ std::unique_ptr<RecordInput> open_input(const Communicator& ranks, const RecordC
         "a live stream is read alone, on one rank. Send both channels through it, and start one "
         "process.");
   }
-  return open_live_record(record);
+  return open_live_record(record, options);
 }
 
 /// Before a file is read, or after a stream has been. A stream cannot be read again, so there only
@@ -109,7 +110,13 @@ void check_outputs(Run& run, const Communicator& ranks, const CorrelateRequest& 
         "{} exists, and holds the blocks of a live run. Rename it, or pass --overwrite.", partial));
   }
   std::vector<SideFile> sides;
-  if (!request.legacy.empty() && ranks.is_root()) sides = LegacyOutput::prepare(request, options);
+  if (!request.legacy.empty() && ranks.is_root()) {
+    if (run.is_already_complete()) {
+      LegacyOutput::check_finished(request, options);
+    } else {
+      sides = LegacyOutput::prepare(request, options);
+    }
+  }
   sides.push_back({"--quicklook", request.quicklook, png_signature});
   run.check_outputs({options.output}, sides, facts.files);
 }
@@ -136,47 +143,40 @@ Arrays with_standard_errors(Arrays totals, const CorrelationParameters& paramete
   return totals;
 }
 
-}  // namespace
-
-RunSummary run_correlate(Communicator& ranks, const CorrelateRequest& asked,
-                         const RunOptions& options, Observer& observer) {
-  check_request(asked);
-  check_result_name(options.output);
-  const std::unique_ptr<RecordInput> input = open_input(ranks, asked.record, observer);
-  RecordInput::Facts facts = input->facts();
-  CorrelateRequest request = asked;
-  CorrelationParameters& parameters = request.parameters;
-  const Segmentation& cuts = parameters.cuts;
-  if (!parameters.sample_rate) parameters.sample_rate = facts.sample_rate;
-  if (!facts.live) check_length(*input, parameters, observer);
-
-  Run run(ranks, options, observer, "correlate");
-  check_outputs(run, ranks, request, options, facts);
-  CorrelateWork work(parameters, *input, request.checkpoint_seconds);
-  run.prepare(work, facts.live ? Schedule::until_end_of_input()
-                               : Schedule::all(cuts.units_in(input->length())));
-
-  const std::optional<Index> samples = facts.live ? std::nullopt : std::optional(input->length());
-  append(facts.attributes, run.provenance());
-  CorrelationResult result(ranks, options, parameters, samples, facts.attributes);
+/// The run from the creation of its result on.
+void compute_result(Run& run, Communicator& ranks, const CorrelateRequest& request,
+                    const RunOptions& options, const ResultLayout& layout, RecordInput& input,
+                    CorrelateWork& work, Observer& observer) {
+  const CorrelationParameters& parameters = request.parameters;
+  const bool live = input.facts().live;
+  CorrelationResult result(ranks, options, layout, live, observer);
   std::unique_ptr<LegacyOutput> legacy;
-  if (!request.legacy.empty())
-    legacy = std::make_unique<LegacyOutput>(ranks, request, options, samples);
+  if (!request.legacy.empty()) {
+    legacy = std::make_unique<LegacyOutput>(ranks, request, options,
+                                            live ? std::nullopt : std::optional(input.length()),
+                                            result.stored());
+  }
   Blocks blocks(parameters, result, legacy.get());
   work.start(run.placement().device, blocks);
   Reduction reduction(ranks, run.placement(), observer);
 
-  run.stream();
-  if (facts.live) check_length(*input, parameters, observer);
-  input->remark(observer);
+  if (live) {
+    run.stream();
+    check_length(input, parameters, observer);
+  } else if (!run.stream(result.stored())) {
+    return run.count(reduction, result.bytes_written());
+  }
+  input.remark(observer);
   blocks.finish(ranks, reduction);
   work.add_up(reduction);
   remark_on_signal(work.moments(), observer);
   Arrays totals;
-  if (ranks.is_root())
+  if (ranks.is_root()) {
     totals = with_standard_errors(work.totals(), parameters, blocks, work.moments().segments());
-  result.write(totals);
-  result.publish(input->length());
+    result.write(totals);
+    if (legacy) legacy->stage();
+  }
+  result.publish(length_attributes(parameters.cuts, input.length()));
 
   run.after_result([&] {
     if (legacy) legacy->finish();
@@ -184,6 +184,43 @@ RunSummary run_correlate(Communicator& ranks, const CorrelateRequest& asked,
       draw_correlation_quicklook(totals, parameters, request.quicklook);
   });
   run.count(reduction, result.bytes_written());
+}
+
+}  // namespace
+
+RunSummary run_correlate(Communicator& ranks, const CorrelateRequest& asked, RunOptions options,
+                         Observer& observer) {
+  check_request(asked);
+  check_result_name(options.output);
+  const std::unique_ptr<RecordInput> input = open_input(ranks, asked.record, options, observer);
+  const RecordInput::Facts facts = input->facts();
+  CorrelateRequest request = asked;
+  CorrelationParameters& parameters = request.parameters;
+  if (!parameters.sample_rate) parameters.sample_rate = facts.sample_rate;
+  if (!facts.live) check_length(*input, parameters, observer);
+
+  ResultLayout layout =
+      correlation_layout(parameters, facts.live ? std::nullopt : std::optional(input->length()));
+  append(layout.attributes, facts.attributes);
+  // The entries of earlier attempts exist only if those were asked for them.
+  if (!request.legacy.empty()) layout.attributes.emplace_back("legacy", Index{1});
+  Run run(ranks, options, observer, "correlate");
+  if (facts.live) {
+    options.resume = false;
+  } else {
+    run.identify(layout, facts.files);
+  }
+  check_outputs(run, ranks, request, options, facts);
+  CorrelateWork work(parameters, *input, options.checkpoint_seconds);
+  run.prepare(work, facts.live ? Schedule::until_end_of_input()
+                               : Schedule::all(parameters.cuts.units_in(input->length())));
+
+  if (!run.is_already_complete()) {
+    append(layout.attributes, run.provenance());
+    compute_result(run, ranks, request, options, layout, *input, work, observer);
+  } else if (!request.quicklook.empty() && !is_present(request.quicklook)) {
+    observer.warn("--quicklook is drawn only by the run that completes the result.");
+  }
   return run.finish(input->bytes_read(), 0);
 }
 

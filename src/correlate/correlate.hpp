@@ -38,12 +38,11 @@ struct CorrelateRequest {
   CorrelationParameters parameters;
   std::string legacy;  ///< A folder for cm.bin and analysis.txt, if not empty.
   bool append = false;
-  double checkpoint_seconds = 30;  ///< Between the flushes of a live stream's blocks.
   std::string quicklook;
 };
 
 /// `halocorr correlate`. Collective; call it inside `Communicator::together`.
-RunSummary run_correlate(Communicator& ranks, const CorrelateRequest& asked,
-                         const RunOptions& options, Observer& observer);
+RunSummary run_correlate(Communicator& ranks, const CorrelateRequest& asked, RunOptions options,
+                         Observer& observer);
 
 }  // namespace halocorr

@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-#include "decomposition/stop_signals.hpp"
 #include "io/records/live_stream.hpp"
 #include "src/correlate/record_input.hpp"
 
@@ -14,8 +13,9 @@ constexpr double patience_seconds = 0.1;
 
 class LiveInput final : public RecordInput {
  public:
-  explicit LiveInput(const RecordChoice& choice)
-      : choice_(choice),
+  LiveInput(const RecordChoice& choice, const RunOptions& options)
+      : options_(options),
+        choice_(choice),
         type_(choice.options.type.value_or(SampleType::int16)),
         channels_(choice.options.channels.value_or(2)),
         frame_bytes_(channels_ * size_of(type_)),
@@ -50,7 +50,7 @@ class LiveInput final : public RecordInput {
 
   Jobs read(Range samples, const std::vector<Bytes>& buffers) override {
     return {[this, samples, buffer = buffers.at(0).first(samples.size() * frame_bytes_)] {
-      if (StopSignals::received()) stream_.stop();
+      if (options_.wants_stop()) stream_.stop();
       first_held_ = samples.begin;
       held_ = stream_.peek(buffer, patience_seconds);
       if (!choice_.options.offset) check_has_no_header(stream_.name(), stream_.head());
@@ -83,8 +83,7 @@ class LiveInput final : public RecordInput {
 
   void remark(Observer& observer) const override {
     const Index stray = stream_.received() % frame_bytes_;
-    if (stray != 0 && !StopSignals::received())
-      warn_of_stray_bytes(observer, stream_.name(), stray);
+    if (stray != 0 && !options_.wants_stop()) warn_of_stray_bytes(observer, stream_.name(), stray);
     if (choice_.samples && length_ < *choice_.samples) {
       observer.warn(fmt::format("{} ended after {} of the {} samples that were asked for.",
                                 stream_.name(), length(), *choice_.samples));
@@ -92,7 +91,7 @@ class LiveInput final : public RecordInput {
   }
 
  private:
-  StopSignals signals_;
+  const RunOptions& options_;
   RecordChoice choice_;
   SampleType type_;
   Index channels_;
@@ -106,8 +105,9 @@ class LiveInput final : public RecordInput {
 
 }  // namespace
 
-std::unique_ptr<RecordInput> open_live_record(const RecordChoice& choice) {
-  return std::make_unique<LiveInput>(choice);
+std::unique_ptr<RecordInput> open_live_record(const RecordChoice& choice,
+                                              const RunOptions& options) {
+  return std::make_unique<LiveInput>(choice, options);
 }
 
 }  // namespace halocorr

@@ -57,7 +57,10 @@ class RecordInput {
 };
 
 std::unique_ptr<RecordInput> open_record_files(const RecordChoice& choice, Observer& observer);
-std::unique_ptr<RecordInput> open_live_record(const RecordChoice& choice);
+
+/// The stream ends early when the options want a stop.
+std::unique_ptr<RecordInput> open_live_record(const RecordChoice& choice,
+                                              const RunOptions& options);
 
 /// `--pick`, or `usual`, checked against the count of channels.
 std::array<Index, 2> picked_channels(const RecordChoice& choice, std::array<Index, 2> usual,

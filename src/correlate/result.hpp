@@ -4,6 +4,7 @@
 
 #include "io/growing_layers.hpp"
 #include "src/correlate/sums.hpp"
+#include "src/resumable_result.hpp"
 
 namespace halocorr {
 
@@ -11,10 +12,11 @@ namespace halocorr {
 /// rank writes those of its own blocks.
 class CorrelationResult {
  public:
-  /// Collective. `samples` is absent for a live stream, whose blocks are then added as they come.
-  CorrelationResult(Communicator& ranks, const RunOptions& options,
-                    const CorrelationParameters& parameters, std::optional<Index> samples,
-                    const Attributes& attributes);
+  /// Collective. The blocks of a `live` stream are added as they come.
+  CorrelationResult(Communicator& ranks, const RunOptions& options, const ResultLayout& layout,
+                    bool live, Observer& observer);
+
+  [[nodiscard]] ResumableResult& stored() { return *stored_; }
 
   /// Whole datasets.
   void write(const Arrays& arrays);
@@ -31,8 +33,8 @@ class CorrelationResult {
   /// Collective. Lets the root read every rank's blocks.
   void share();
 
-  /// Collective.
-  void publish(Index samples);
+  /// Collective. A live stream's result gets the attributes that were not known at its start.
+  void publish(const Attributes& of_live_stream);
 
   [[nodiscard]] Index bytes_written() const { return bytes_written_; }
 
@@ -43,10 +45,11 @@ class CorrelationResult {
     Index offset;
   };
 
+  [[nodiscard]] StagedFile& staged() const { return stored_->file().staged(); }
+
   Communicator& ranks_;
-  const CorrelationParameters& parameters_;
   std::map<std::string, Place> places_;
-  std::unique_ptr<ResultFile> file_;
+  std::unique_ptr<ResumableResult> stored_;
   std::unique_ptr<GrowingLayers> growing_;
   std::unique_ptr<File> reader_;
   Index bytes_written_ = 0;

@@ -15,6 +15,9 @@ namespace halocorr {
 /// The values of datasets by name. A complex number is two.
 using Arrays = std::map<std::string, std::vector<double>>;
 
+/// Adds the first of `sums` to `values`, one to each, and returns the rest.
+std::span<const Int128> add_front(std::span<Int128> values, std::span<const Int128> sums);
+
 /// The moments of one block, or of the whole record.
 class MomentSums {
  public:
@@ -57,7 +60,7 @@ class LagTotals {
   /// The means need the record's first and last samples. Show this each tile's own, in order.
   void see(Range samples, const std::array<ChannelView, 2>& channels);
 
-  /// Call this once, before `values` is added across ranks.
+  /// Call this before `values` is read.
   void end_at(Index length);
 
   [[nodiscard]] std::span<Int128> values() { return values_; }

@@ -33,12 +33,30 @@ void CorrelateWork::start(Device device, Blocks& blocks) {
 }
 
 void CorrelateWork::add_up(Reduction& reduction) {
-  reduction.add_up(moments_.values());
+  for (const std::span<Int128> values : accumulators()) reduction.add_up(values);
+}
+
+std::vector<Int128> CorrelateWork::checkpoint() {
+  std::vector<Int128> sums;
+  for (const std::span<Int128> values : accumulators())
+    sums.insert(sums.end(), values.begin(), values.end());
+  blocks_->checkpoint(sums);
+  return sums;
+}
+
+void CorrelateWork::restore(std::span<const Int128> sums) {
+  for (const std::span<Int128> values : accumulators()) sums = add_front(values, sums);
+  blocks_->restore(sums);
+}
+
+std::vector<std::span<Int128>> CorrelateWork::accumulators() {
+  std::vector parts{moments_.values()};
   if (lags_) {
     lags_->end_at(input_.length());
-    reduction.add_up(lags_->values());
+    parts.push_back(lags_->values());
   }
-  if (spectrum_) reduction.add_up(spectrum_->values());
+  if (spectrum_) parts.push_back(spectrum_->values());
+  return parts;
 }
 
 Arrays CorrelateWork::totals() const {

@@ -31,10 +31,15 @@ class CorrelateWork final : public TileWork {
   Arrival arrived(const Tile& tile) override;
   void compute(const Stream& stream, const Tile& tile) const override;
   void retire(const Tile& tile) override;
+  std::vector<Int128> checkpoint() override;
+  void restore(std::span<const Int128> sums) override;
 
  private:
   /// The outputs of a tile.
   enum Output : std::uint8_t { second_order, fourth_order, lag_sums, bin_sums };
+
+  /// The sums of the whole record, so far.
+  std::vector<std::span<Int128>> accumulators();
 
   [[nodiscard]] Index unit_samples() const;
   [[nodiscard]] Index most_samples(Index units) const;

@@ -56,6 +56,10 @@ class Shift final : public TileWork {
     std::memcpy(&results[before], tile.outputs[0].data(), tile.units.size() * width);
   }
 
+  std::vector<Int128> checkpoint() override {
+    return {std::reduce(results.begin(), results.end())};
+  }
+
   std::optional<Index> input_end;
   Stage failing = Stage::none;
   std::vector<Index> results;
@@ -80,12 +84,13 @@ std::vector<Index> shifted_units(const Ranges& ranges) {
 
 class PipelineTest : public OnEachDevice {
  protected:
-  RankWork run(Communicator& ranks, Shift& work, const Schedule& schedule, Index memory) {
+  RankWork run(Communicator& ranks, Shift& work, const Schedule& schedule, Index memory,
+               const Interruptions& interruptions = {}) {
     RankWork done;
     ranks.together([&] {
       Observer silent;
       const Placement placement = place_ranks(ranks, {GetParam(), 2, memory}, silent);
-      done = Pipeline(ranks, placement, work, schedule, silent).run();
+      done = Pipeline(ranks, placement, work, schedule, silent).run(interruptions);
     });
     return done;
   }
@@ -123,6 +128,41 @@ TEST_P(PipelineTest, FailureInAnyStageOfOneRankStopsAllLongBeforeTheirWorkEnds) 
     if (ranks.rank() == ranks.size() / 2) work.failing = stage;
     EXPECT_TRUE(fails([&] { run(ranks, work, Schedule::all(Index{1} << 50), 8000); },
                       ExitStatus::failure, "a stage failed"));
+  }
+}
+
+TEST_P(PipelineTest, OneRanksWishStopsAllAndEachRecordsExactlyWhatItRetired) {
+  Communicator ranks;
+  Shift work;
+  Progress last;
+  const Interruptions interruptions{
+      .recorded = {{0, 7}, {20, 30}},
+      .checkpoint_seconds = 1e9,
+      .wants_stop = [&] { return ranks.rank() == ranks.size() / 2 && work.results.size() > 500; },
+      .store = [&](const Progress& progress) { last = progress; }};
+  EXPECT_TRUE(run(ranks, work, Schedule::all(Index{1} << 30), 8000, interruptions).stopped);
+  EXPECT_EQ(shifted_units(last.units), work.results);
+  EXPECT_TRUE(last.sums == work.checkpoint());
+  if (ranks.is_root()) {
+    EXPECT_EQ(last.units.at(0), (Range{7, 20}));
+  }
+}
+
+TEST_P(PipelineTest, FailureRecordsProgressUnlessItIsInDoubt) {
+  Communicator alone(MPI_COMM_SELF);
+  for (const Stage stage : {Stage::write, Stage::retire, Stage::none}) {
+    Shift work;
+    work.failing = stage;
+    int records = 0;
+    const auto store = [&](const Progress& /*progress*/) {
+      ++records;
+      throw RunError("a stage failed");
+    };
+    EXPECT_TRUE(
+        fails([&] { run(alone, work, Schedule::all(Index{1} << 50), 8000, {.store = store}); },
+              ExitStatus::failure, "a stage failed"));
+    // Nothing follows a half-added tile, or a sync that failed.
+    EXPECT_EQ(records, stage == Stage::retire ? 0 : 1);
   }
 }
 

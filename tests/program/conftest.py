@@ -4,7 +4,7 @@ import tempfile
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "records", "reference")
+pytest.register_assert_rewrite("harness", "interrupting", "records", "reference")
 
 from harness import TEST_DATA, command, execute, save_pair  # noqa: E402
 

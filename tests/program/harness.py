@@ -54,7 +54,13 @@ def halocorr(*words, ranks=1, wrapper=(), **options):
 def assert_refusal(done, status, *phrases):
     """One error, with that status and those phrases."""
     assert done.returncode == status, done.stderr
-    asides = ("halocorr: using the", "halocorr: warning:", "halocorr: the last", "  ")
+    asides = (
+        "halocorr: using the",
+        "halocorr: warning:",
+        "halocorr: the last",
+        "halocorr: resuming",
+        "  ",
+    )
     lines = [
         line
         for line in done.stderr.splitlines()

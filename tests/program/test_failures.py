@@ -24,6 +24,7 @@ from harness import (
     save_hdf5,
     save_pair,
 )
+from interrupting import outcome
 
 JOB = ["coherence", "a.npy", "b.npy", "-o", "out.h5"]
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
@@ -165,17 +166,12 @@ def long_run(device, *words):
             process.kill()
 
 
-def outcome(process):
-    stderr = process.communicate(timeout=60)[1]
-    return subprocess.CompletedProcess(process.args, process.returncode, stderr=stderr)
-
-
 def test_write_that_fails_part_way_leaves_the_earlier_result(device):
     Path("out.h5").write_text("earlier")
     with long_run(device, "--overwrite") as process:
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
         assert_refusal(outcome(process), 1, "out.h5", "File too large")
-    assert sorted(os.listdir()) == ["out.h5", "zeros.slc"]
+    assert sorted(os.listdir()) == ["out.h5", "out.h5.partial", "out.h5.partial.ckpt", "zeros.slc"]
     assert Path("out.h5").read_text() == "earlier"
 
 

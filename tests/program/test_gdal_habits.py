@@ -2,11 +2,12 @@
 
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
 import sar_files as sar
-from harness import halocorr, refused
+from harness import assert_same_bits, coherence, halocorr, refused
 from sar_files import gdal, needs_gdal
 
 pytestmark = needs_gdal
@@ -64,3 +65,23 @@ def test_export_takes_the_earlier_files_overviews_and_statistics_with_it(raster)
     halocorr("export", raster, "-o", "x.tif", "--overwrite")
     band = json.loads(gdal("gdalinfo", "-json", "x.tif"))["bands"][0]
     assert not {"overviews", "mean"} & band.keys()
+
+
+@pytest.mark.parametrize("system", ["EPSG:2193", "EPSG:3035"])
+def test_envi_and_geotiff_agree_on_a_system_whose_northing_comes_first(pair, system):
+    image = sar.envi(pair[0], "a", sar.MAP_INFO)
+    gdal("gdal_translate", "-a_srs", system, image, "one.tif")
+    gdal("gdal_translate", "-of", "ENVI", "one.tif", "two.img")
+    Path("two.img.aux.xml").unlink(missing_ok=True)
+    halocorr("coherence", "one.tif", "two.img", "-o", "out.h5")
+    gdal("gdal_translate", "-a_srs", "EPSG:2180", image, "other.tif")
+    refused(["coherence", "other.tif", "two.img", "-o", "x.h5"], "onto one grid")
+
+
+def test_headerless_phase_beside_an_envi_image_of_its_stem(pair):
+    os.rename(sar.envi(pair[0], "e"), "e.slc")
+    phase = np.random.default_rng(0).random(pair[0].shape, np.float32)
+    phase.tofile("e.phs")
+    np.save("phase.npy", phase)
+    found = coherence("e.slc", "b.npy", "--flatten", "e.phs")
+    assert_same_bits(found, coherence("a.npy", "b.npy", "--flatten", "phase.npy"))

@@ -32,6 +32,9 @@ def test_result_records_how_it_was_made(pair):
         assert file["col"][:2].tolist() == [21, 24]
     assert "halocorr coherence a.npy b.npy --looks 2x3" in attributes.pop("history")
     assert attributes.pop("halocorr_version") in halocorr("--version").stdout
+    assert attributes.pop("input_files") == PAIR
+    size = f"{os.path.getsize('a.npy')} bytes"
+    assert [stamp.split(",")[0] for stamp in attributes.pop("input_stamps")] == [size, size]
     assert attributes == {
         "format_version": 1,
         "command": "coherence",

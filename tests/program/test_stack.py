@@ -190,3 +190,17 @@ def test_pair_list_headed_slc1_slc2_keeps_its_order(pair):
     halocorr("stack", "a.npy", "b.npy", "--pairs", "pairs.csv", "-o", "out.h5")
     with h5py.File("out.h5") as file:
         assert file["pairs"][()].tolist() == [[0, 1]]
+
+
+def test_stack_of_format_version_1_opens_whole():
+    """data/README.md says how it was made."""
+    path = Path(__file__).parent / "data/format_version_1_stack.h5"
+    stored = read_layers(path)
+    halocorr("export", f"{path}:/coherence", "-o", "{pair}.npy")
+    np.testing.assert_array_equal(np.load("20200113_20200125.npy"), stored["coherence"][2])
+    halocorr("simulate", "scene", "-o", "s", "--shape", "12x20", "--dates", 3, "--no-truth")
+    words = ["--pairs", "all", "--looks", "3x4", "--layers", "coherence,dispersion"]
+    again = stack(*sorted(Path("s").iterdir()), *words)
+    assert again.keys() == stored.keys()
+    for name in ("coherence", "mean_coherence", "amplitude_dispersion", "pairs"):
+        np.testing.assert_allclose(again[name], stored[name], atol=1e-5)

@@ -54,5 +54,14 @@ TEST(Text, PrintableKeepsAccentsAndEscapesTheRest) {
   EXPECT_EQ(printable("\xED\xA0\x80\xC3"), "\\xed\\xa0\\x80\\xc3");
 }
 
+TEST(Text, DurationsAreSecondsOrAsSlurmWritesThem) {
+  EXPECT_EQ(parse_duration("", " 1.5 "), 1.5);
+  EXPECT_EQ(parse_duration("", "90:05"), 5405);
+  EXPECT_EQ(parse_duration("", "100:02:03"), 360123);
+  EXPECT_EQ(parse_duration("", "2-01:00:00"), 176400);
+  for (const char* text : {"", "-1", "1:60", "1:2:3:4", "1-2", "1-2:30", "-1:00:00", "1::2", "inf"})
+    EXPECT_THROW(parse_duration("--time-limit", text), InputError) << text;
+}
+
 }  // namespace
 }  // namespace halocorr::test

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/progress.hpp"
+
+namespace halocorr {
+
+/// The records of an unfinished run: a folder for each attempt, with a file for each rank.
+class ProgressFolder {
+ public:
+  explicit ProgressFolder(std::string path) : path_(std::move(path)) {}
+
+  /// A file for the command's own use, which lasts as long as the records.
+  [[nodiscard]] std::string side_file(const std::string& name) const { return path_ + "/" + name; }
+
+  /// The files of all attempts, in order.
+  [[nodiscard]] std::vector<std::string> records() const;
+
+  /// Renames the attempts' folders. A rank that has outlived its run then records nothing more.
+  void end_attempts() const;
+
+  /// Makes a folder for a new attempt, and returns its name.
+  [[nodiscard]] std::string start_attempt() const;
+
+  /// Replaces the rank's record, whole or not at all. `run` is any text that marks the run.
+  void store(const std::string& attempt, int rank, const std::string& run,
+             const Progress& progress) const;
+
+  /// Throws an `InputError` if the record is damaged, or of another run.
+  static Progress load(const std::string& record, const std::string& run);
+
+  void remove() const;
+
+ private:
+  std::string path_;
+};
+
+}  // namespace halocorr

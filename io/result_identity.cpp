@@ -1,0 +1,152 @@
+#include "io/result_identity.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "io/file.hpp"
+#include "io/hdf5/contents.hpp"
+#include "io/input_stamps.hpp"
+#include "io/result_file.hpp"
+#include "runtime/text.hpp"
+
+namespace halocorr {
+namespace {
+
+using Texts = std::vector<std::string>;
+using Difference = std::optional<std::string>;
+
+/// Root attributes, as they are once stored.
+class Description {
+ public:
+  explicit Description(const Attributes& attributes)
+      : attributes_(attributes.begin(), attributes.end()),
+        files_(take("input_files")),
+        stamps_(take("input_stamps")) {
+    stamps_.resize(files_.size());
+    for (std::size_t i = 0; i < files_.size(); ++i) places_.emplace(files_[i], i);
+  }
+
+  [[nodiscard]] const Texts& files() const { return files_; }
+  [[nodiscard]] const Texts& stamps() const { return stamps_; }
+
+  [[nodiscard]] std::string shown(const std::string& name) const {
+    constexpr std::size_t longest = 200;
+    const auto found = attributes_.find(name);
+    const std::string text = found == attributes_.end() ? "" : to_string(found->second);
+    if (text.empty()) return "absent";
+    return printable(text.size() > longest ? text.substr(0, longest) + "..." : text);
+  }
+
+  /// The value, with each input's place in the list instead of its path.
+  [[nodiscard]] Texts compared(const std::string& name) const {
+    const auto found = attributes_.find(name);
+    if (found == attributes_.end()) return {};
+    const auto* const list = std::get_if<Texts>(&found->second);
+    Texts texts = list != nullptr ? *list : Texts{to_string(found->second)};
+    for (std::string& text : texts) text = without_path(printable(text));
+    return texts;
+  }
+
+ private:
+  Texts take(const std::string& name) {
+    const auto node = attributes_.extract(name);
+    const auto* const list = node ? std::get_if<Texts>(&node.mapped()) : nullptr;
+    Texts texts = list != nullptr ? *list : Texts{};
+    for (std::string& text : texts) text = printable(text);
+    return texts;
+  }
+
+  /// For `FILE`, `FILE:/dataset` and `FILE[NAME]`.
+  [[nodiscard]] std::string without_path(const std::string& text) const {
+    for (std::size_t end = text.size(); end > 0 && end != std::string::npos;
+         end = text.find_last_of(":[", end - 1)) {
+      const auto place = places_.find(text.substr(0, end));
+      if (place != places_.end()) return fmt::format("\n{}{}", place->second, text.substr(end));
+    }
+    return text;
+  }
+
+  std::map<std::string, AttributeValue> attributes_;
+  Texts files_;
+  Texts stamps_;
+  std::map<std::string, std::size_t> places_;
+};
+
+Difference changed_input(const Description& old, const Description& now) {
+  if (old.files().size() != now.files().size()) return std::nullopt;
+  const std::size_t i =
+      std::ranges::mismatch(old.stamps(), now.stamps()).in1 - old.stamps().begin();
+  if (i == old.files().size()) return std::nullopt;
+  const std::string change = old.files()[i] == now.files()[i]
+                                 ? "has changed"
+                                 : "is not the " + old.files()[i] + " that was read";
+  return fmt::format("the input {} {} (then {}; now {})", now.files()[i], change, old.stamps()[i],
+                     now.stamps()[i]);
+}
+
+Difference changed_attribute(Attributes stored, Attributes wanted, const Texts& ignored) {
+  wanted.emplace_back("format_version", result_format_version);
+  const Description old(stored);
+  const Description now(wanted);
+  if (auto change = changed_input(old, now)) return change;
+  append(wanted, stored);
+  for (const auto& [name, value] : wanted) {
+    if (std::ranges::count(ignored, name) == 0 && old.compared(name) != now.compared(name))
+      return fmt::format("{} was {}, and is now {}", name, old.shown(name), now.shown(name));
+  }
+  if (old.files().size() == now.files().size()) return std::nullopt;
+  if (old.files().empty()) return "it has no record of the state of its inputs";
+  return fmt::format("{} input files were read, and now {} are", old.files().size(),
+                     now.files().size());
+}
+
+Difference changed_dataset(const std::string& path, const Hdf5Contents& stored,
+                           const ResultLayout& layout) {
+  for (const Constant& constant : layout.constants) {
+    const DatasetEntry* const dataset = stored.find(constant.name);
+    const std::string wanted = constant.stored_bytes();
+    std::string found;
+    if (dataset != nullptr && dataset->offset && dataset->shape == layout.shape_of(constant.axes)) {
+      found.resize(wanted.size());
+      File::open_to_read(path).read_at(*dataset->offset, std::as_writable_bytes(std::span(found)));
+    }
+    if (found != wanted) return fmt::format("the {} have changed", constant.name);
+  }
+  for (const Layer& layer : layout.layers) {
+    const DatasetEntry* const dataset = stored.find(layer.name);
+    if (dataset == nullptr) return fmt::format("the layers did not include {}", layer.name);
+    if (dataset->type != layer.type || dataset->shape != layout.shape_of(layer.axes))
+      return fmt::format("the layer {} had another shape or type", layer.name);
+  }
+  for (const DatasetEntry& dataset : stored.datasets) {
+    const std::string name = dataset.path.substr(1);
+    if (!dataset.is_axis && std::ranges::count(layout.layers, name, &Layer::name) == 0 &&
+        std::ranges::count(layout.constants, name, &Constant::name) == 0)
+      return fmt::format("the layers also included {}", name);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Attributes input_identity(Communicator& ranks, const std::vector<std::string>& files) {
+  if (files.empty()) return {};
+  Texts stamps(files.size());
+  if (ranks.is_root()) std::ranges::transform(files, stamps.begin(), stamp_of);
+  return {{"input_files", files}, {"input_stamps", ranks.broadcast_list(stamps)}};
+}
+
+std::optional<std::string> first_difference(const std::string& path, const ResultLayout& layout,
+                                            const std::vector<std::string>& ignored) {
+  Hdf5Contents stored;
+  try {
+    stored = list_hdf5_contents(path);
+  } catch (const Error&) {
+    return path + " is damaged, or is no result";
+  }
+  if (auto change = changed_attribute(stored.attributes, layout.attributes, ignored)) return change;
+  return changed_dataset(path, stored, layout);
+}
+
+}  // namespace halocorr

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "io/result_layout.hpp"
+#include "runtime/communicator.hpp"
+
+// What tells a stored result from that of other inputs or parameters.
+
+namespace halocorr {
+
+/// Collective. The attributes `input_files` and `input_stamps`.
+Attributes input_identity(Communicator& ranks, const std::vector<std::string>& files);
+
+/// The first way in which the HDF5 file at `path` differs from one of `layout`, in words. The
+/// attributes named in `ignored` do not count, and nor do the paths of the inputs.
+std::optional<std::string> first_difference(const std::string& path, const ResultLayout& layout,
+                                            const std::vector<std::string>& ignored);
+
+}  // namespace halocorr

@@ -1,0 +1,186 @@
+"""The shipped job scripts, on a real Slurm that jobs/local-slurm.sh starts."""
+
+import csv
+import json
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import PROGRAM, ROOT, assert_same_bits, execute, halocorr, last_report, read_layers
+from interrupting import make_job, ranks_here, send, take_outputs, wait_until
+from records import make_record, read_datasets
+
+JOBS = ROOT / "jobs"
+ODD_NAME = "it's $(touch made) `touch made`; *.npy"
+
+
+class Cluster:
+    def __init__(self, folder):
+        listing = execute(["bash", "-c", 'source "$0" && env -0', folder / "environment.sh"]).stdout
+        self.environment = dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
+        self.site = Path(self.environment["HALOCORR_SITE"]).read_text()
+
+    def run(self, *line, settings="", status=0):
+        # As a Windows editor saves it.
+        site = Path(f"site-{abs(hash(settings))}.sh").resolve()
+        text = f"{self.site}program=('{PROGRAM}')\n{settings}\n"
+        if not site.exists():
+            site.write_text(text, encoding="utf-8-sig", newline="\r\n")
+        done = execute(line, env={**self.environment, "HALOCORR_SITE": str(site)})
+        assert done.returncode == status, done.stderr + logs()
+        return done
+
+    def submit(self, *words, **options):
+        return self.run(JOBS / "submit.sh", "--parsable", *words, **options).stdout.strip()
+
+    def ask(self, job, field):
+        line = ["squeue", "--noheader", "--states=all", "--jobs", job, "--Format", field]
+        return self.run(*line).stdout.split()
+
+    def states_at_the_end(self, job):
+        wait_until(lambda: not self.run("squeue", "--noheader", "--jobs", job).stdout, pause=0.2)
+        return self.ask(job, "State")
+
+
+def logs():
+    return "".join(path.read_text() for path in sorted(Path().glob("slurm-*.out")))
+
+
+def is_pending(number, pid):
+    mask = Path(f"/proc/{pid}/status").read_text().split("ShdPnd:")[1].split()[0]
+    return int(mask, 16) >> (number - 1) & 1
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    if not shutil.which("sbatch"):
+        pytest.skip("Slurm is not installed")
+    with tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp") as folder:
+        done = execute([JOBS / "local-slurm.sh", "start", folder])
+        if "not a loopback address" in done.stderr:
+            pytest.skip(done.stderr)
+        assert done.returncode == 0, done.stderr
+        try:
+            yield Cluster(Path(folder))
+        finally:
+            assert execute([JOBS / "local-slurm.sh", "stop", folder]).returncode == 0
+
+
+def test_each_script_gives_the_bits_of_a_plain_run(cluster, pair):
+    shutil.copy("a.npy", ODD_NAME)
+    make_record(100_000).tofile("a record.bin")
+    cases = {
+        "scene": ["coherence", ODD_NAME, "b.npy", "--window", "7x3"],
+        "stack": ["stack", "b.npy", ODD_NAME, "a.npy", "--pairs", "all"],
+        "record": ["correlate", "a record.bin", "--g2", "--lags", 9, "--block-segments", 999],
+    }
+    jobs = []
+    for script, (_, *words) in cases.items():
+        words += ["-o", f"{script} $HOME.h5", "--report", f"{script}.json"]
+        if script == "stack":
+            line = ["sbatch", "--parsable", "--ntasks=3", JOBS / "stack.sbatch", *words]
+            jobs.append(cluster.run(*line).stdout.strip())
+        else:
+            jobs.append(cluster.submit("--ntasks-per-node=3", script, *words))
+    for job, (script, words) in zip(jobs, cases.items(), strict=True):
+        assert cluster.states_at_the_end(job) == ["COMPLETED"], logs()
+        assert json.loads(Path(f"{script}.json").read_text())["ranks"] == 3
+        halocorr(*words, "-o", "plain.h5", "--overwrite")
+        assert_same_bits(read_datasets(f"{script} $HOME.h5"), read_datasets("plain.h5"))
+    assert not os.path.exists("made")
+
+
+def test_array_has_a_task_for_each_pair(cluster, pair):
+    shutil.copy("a.npy", ODD_NAME)
+    shutil.copy("b.npy", "-b 2.npy")
+    lines = [
+        "# pairs",
+        "a.npy  b.npy",
+        "",
+        f"{ODD_NAME}\t-b 2.npy\ttwo.h5 ",
+        '"-b 2.npy" a.npy 3.h5',
+    ]
+    Path("my pairs").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    job = cluster.submit("pairs", "my pairs", "--looks", "3x3", "--layers", "interferogram")
+    assert cluster.states_at_the_end(job) == ["COMPLETED"] * 3, logs()
+    halocorr(
+        "coherence", "a.npy", "b.npy", "-o", "x.h5", "--looks", "3x3", "--layers", "interferogram"
+    )
+    expected = read_layers("x.h5")
+    assert_same_bits(read_layers("a_b.h5"), expected)
+    assert_same_bits(read_layers("two.h5"), expected)
+    np.testing.assert_allclose(
+        read_layers("3.h5")["interferogram"].conj(), expected["interferogram"], 1e-5
+    )
+    assert not os.path.exists("made")
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [("a b\n\nc\n", "line 3"), ("a b x\nc d x\n", "output of line 1"), ("# none\n", "no pair")],
+)
+def test_bad_list_is_refused_before_submission(cluster, text, phrase):
+    Path("list").write_text(text)
+    assert phrase in cluster.run(JOBS / "submit.sh", "pairs", "list", status=2).stderr
+
+
+def test_signalled_job_requeues_itself_and_finishes(cluster):
+    job = make_job("coherence", "cpu")
+    halocorr(*job.words)
+    expected = take_outputs()
+    slowly = ["--memory", job.memories[0], "--threads", 1]
+    number = cluster.submit("scene", *job.words[1:], *slowly)
+    # The ranks are held until the signal has come through the script and srun.
+    wait_until(Path("out.h5.partial.lock").exists)
+    ranks = ranks_here()
+    send(ranks, signal.SIGSTOP)
+    cluster.run("scancel", "--batch", "--signal=USR1", number)
+    wait_until(lambda: all(is_pending(signal.SIGUSR1, pid) for pid in ranks))
+    send(ranks, signal.SIGCONT)
+
+    assert cluster.states_at_the_end(number) == ["COMPLETED"], logs()
+    assert cluster.ask(number, "RestartCnt") == ["1"]
+    assert logs().count("stopped with") == logs().count("resuming with") == 1
+    assert last_report()["work_computed"] < last_report()["work_total"]
+    assert_same_bits(take_outputs(), expected)
+
+
+def test_requeues_are_bounded_and_errors_are_not_retried(cluster, pair):
+    words = ["a.npy", "b.npy", "--time-limit", 0, "--memory", "40KiB", "--device", "cpu"]
+    endless = cluster.submit("scene", *words, "-o", "x.h5", settings="most_requeues=1")
+    wrong = cluster.submit("scene", "a.npy", "absent.npy", "-o", "y.h5")
+    lone = cluster.submit("command", "doctor", settings="launcher=(srun --mpi=none)")
+    for job, restarts, status in ((wrong, 0, 2), (lone, 0, 2), (endless, 1, 75)):
+        assert cluster.states_at_the_end(job) == ["FAILED"], logs()
+        assert cluster.ask(job, "RestartCnt,exit_code") == [str(restarts), str(status << 8)]
+    for phrase in ("not finished after 1 requeues", "absent.npy", "--mpi=pmix"):
+        assert logs().count(phrase) == 1
+
+
+@pytest.mark.parametrize(
+    ("launcher", "kind", "mode"), [("slurm", "scene", "weak"), ("mpirun", "record", "strong")]
+)
+def test_scaling_sweep_becomes_a_table_and_plots(cluster, launcher, kind, mode):
+    sizes = ["--shape", "60x90", "--samples", 50000, "--ranks", "1,2", "--repeats", 1]
+    study = [kind, mode, "-o", "sweep", *sizes, "--launcher", launcher, "--bin", PROGRAM.parent]
+    last = cluster.run(sys.executable, ROOT / "perf/scaling.py", *study, "--device", "cpu").stdout
+    if launcher == "slurm":
+        assert cluster.states_at_the_end(last.split()[-1]) == ["COMPLETED"], logs()
+    cluster.run(sys.executable, ROOT / "perf/scaling_plots.py", "sweep", "-o", "study")
+
+    with open("study.csv") as file:
+        one, two = csv.DictReader(file)
+    assert [int(row["work"]) for row in (one, two)] == (
+        [60, 120] if mode == "weak" else [50000] * 2
+    )
+    report = json.loads(Path("sweep/ranks-2-run-1.json").read_text())
+    assert float(two["seconds"]) == pytest.approx(report["wall_s"] - report["startup_s"])
+    ratio = float(one["seconds"]) / float(two["seconds"])
+    assert float(two["efficiency"]) == pytest.approx(ratio if mode == "weak" else ratio / 2)
+    assert Path("study.png").read_bytes().startswith(b"\x89PNG")
+    assert sorted(os.listdir("sweep")) == ["ranks-1-run-1.json", "ranks-2-run-1.json", "study.json"]
