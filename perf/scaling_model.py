@@ -32,9 +32,11 @@ class Model:
             sys.exit(f"{path} is not the report of a whole run on one rank.")
         busy = report["per_rank"][0]["busy_s"]
         stage = max(busy, key=busy.get)
+        # The times of copies include waiting for those of other tiles.
+        seconds = min(busy[stage], report["wall_s"] - report["startup_s"])
         gigabytes = (report["bytes_read"] + report["bytes_written"]) / 1e9
         return Model(
-            report["command"], report["startup_s"], stage, times * busy[stage], times * gigabytes
+            report["command"], report["startup_s"], stage, times * seconds, times * gigabytes
         )
 
     def seconds(self, gpus: int, file_system: float) -> float:

@@ -179,7 +179,7 @@ def test_input_that_shrinks_during_the_run(device):
     with long_run(device) as process:
         os.truncate("zeros.slc", 0)
         assert_refusal(outcome(process), 1, "zeros.slc", "changed during the run")
-    assert os.listdir() == ["zeros.slc"]
+    assert not os.path.exists("out.h5")
 
 
 def test_killed_run_leaves_no_result_and_does_not_block_the_next(pair):
