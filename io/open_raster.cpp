@@ -63,7 +63,12 @@ bool is_gdal_name(const std::string& name) {
 
 Index choose_band(const Candidate& candidate, RasterInfo& info) {
   const std::optional<Index> band = candidate.source.band;
-  if (info.bands == 1 || (!band && candidate.kind == SampleKind::any)) return 0;
+  const bool all = candidate.source.all_planes;
+  if (all && !band && !info.outer_shape.empty()) {
+    info.planes = std::exchange(info.bands, 1);
+    info.shape.rows *= info.planes;
+  }
+  if (info.bands == 1 || (!band && !all && candidate.kind == SampleKind::any)) return 0;
   if (band && *band >= 1 && *band <= info.bands) return info.band = *band - 1;
   throw InputError(fmt::format("{0} has {1} {2}{3}. Pick one with --band, from 1 to {1}.",
                                info.name, info.bands, info.outer_shape.empty() ? "bands" : "planes",
@@ -93,6 +98,11 @@ std::unique_ptr<RasterReader> open_raster(const RasterSource& source, SampleKind
   auto reader = open_in_its_format({split_raster_name(source.name), "", kind, source});
   check_kind(reader->info(), kind);
   return reader;
+}
+
+std::unique_ptr<RasterReader> open_planes(RasterSource source, SampleKind kind) {
+  source.all_planes = true;
+  return open_raster(source, kind);
 }
 
 }  // namespace halocorr

@@ -30,7 +30,8 @@ struct RasterSource {
   HeaderlessLayout headerless;
   std::optional<Index> band;  ///< From 1. A file of one band ignores it.
   Channel channel;
-  int depth = 0;  ///< How many VRT files lead to it.
+  int depth = 0;            ///< How many VRT files lead to it.
+  bool all_planes = false;  ///< Set by `open_planes`.
 };
 
 /// The two parts of `FILE:/dataset`. The name of a file that exists is never split.
@@ -47,6 +48,11 @@ bool is_gdal_name(const std::string& name);
 /// raster of the other kind is refused. So is a file of several bands if none is named, except that
 /// `any` takes the first.
 std::unique_ptr<RasterReader> open_raster(const RasterSource& source, SampleKind kind);
+
+/// Opens an array of two or more dimensions as one tall raster, with its planes one below another:
+/// row r of plane p is row `p * plane_shape().rows + r`. A band, if one is named, picks one plane.
+/// A file whose bands are not the planes of an array is refused unless one is named.
+std::unique_ptr<RasterReader> open_planes(RasterSource source, SampleKind kind = SampleKind::any);
 
 /// Throws an `InputError` if `source` names a band after the first, and the raster has only one.
 void check_band_was_used(const RasterSource& source, const RasterInfo& info);

@@ -31,6 +31,30 @@ void check_band_count(const RasterInfo& info) {
                   info.name, info.bands, to_string(info.shape)));
 }
 
+std::vector<Index> RasterInfo::array_shape() const {
+  std::vector<Index> sides = bands == 1 ? outer_shape : std::vector<Index>();
+  sides.insert(sides.end(), {plane_shape().rows, shape.cols});
+  return sides;
+}
+
+void set_array_shape(RasterInfo& info, const std::vector<Index>& sides) {
+  const auto plane = sides.end() - 2;
+  info.shape = {plane[0], plane[1]};
+  check_raster_shape(info.name, info.shape);
+  info.outer_shape.assign(sides.begin(), plane);
+  for (const Index side : info.outer_shape) {
+    if (__builtin_mul_overflow(info.bands, side, &info.bands)) info.bands = max_samples + 1;
+    check_band_count(info);
+  }
+}
+
+std::vector<Index> unravel(Index flat, const std::vector<Index>& sides) {
+  std::vector<Index> indices(sides.size());
+  for (std::size_t axis = sides.size(); axis-- > 0; flat /= sides[axis])
+    indices[axis] = flat % sides[axis];
+  return indices;
+}
+
 Jobs RasterReader::read(Box box, Bytes rows) {
   if (box.rows.empty() || box.cols.empty()) return {};
   const Index size = box.shape().count() * sample_bytes();

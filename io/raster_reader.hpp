@@ -33,7 +33,23 @@ struct RasterInfo {
   Index bands = 1;                 ///< Rasters of this shape in the file, of which this is one.
   Index band = 0;                  ///< Which, from 0.
   std::vector<Index> outer_shape;  ///< Where the bands are planes of an array, its other sides.
+  Index planes = 1;                ///< That lie one below another in `shape`: see `open_planes`.
+
+  [[nodiscard]] Shape plane_shape() const { return {shape.rows / planes, shape.cols}; }
+
+  /// The sides of what is read, slowest first: those of the array, or of the one band.
+  [[nodiscard]] std::vector<Index> array_shape() const;
 };
+
+/// Dimensions that an array in a .npy or HDF5 file can have.
+inline constexpr std::size_t max_dimensions = 4;
+
+/// Sets the shape, the outer shape and the bands from an array's two or more sides, slowest first.
+/// Throws an `InputError` if it is empty or beyond the limits.
+void set_array_shape(RasterInfo& info, const std::vector<Index>& sides);
+
+/// The indices, slowest first, of entry number `flat` of an array in row-major order.
+std::vector<Index> unravel(Index flat, const std::vector<Index>& sides);
 
 /// Throws an `InputError` if there is no band, or all together pass the limit on samples.
 void check_band_count(const RasterInfo& info);

@@ -56,6 +56,10 @@ Json describe_raster(const RasterSource& source) {
   return facts;
 }
 
+bool is_raster_or_cube(const DatasetEntry& entry) {
+  return entry.type && entry.shape.size() >= 2 && entry.shape.size() <= max_dimensions;
+}
+
 Json describe_dataset(const DatasetEntry& entry) {
   return {{"shape", entry.shape}, {"dtype", entry.type ? Json(name_of(*entry.type)) : Json()}};
 }
@@ -67,7 +71,7 @@ Json describe_result(const std::string& path, const Hdf5Contents& contents) {
   for (const DatasetEntry& entry : contents.datasets) {
     if (entry.is_axis || std::ranges::count(tables, entry.path) > 0) continue;
     layers[printable(entry.path.substr(1))] = describe_dataset(entry);
-    if (entry.type && (entry.shape.size() == 2 || entry.shape.size() == 3)) raster = entry.path;
+    if (is_raster_or_cube(entry)) raster = entry.path;
   }
   Json facts{{"file", printable(path)}, {"format", "halocorr"}};
   if (!layers.empty()) facts.update(layers.value("coherence", layers.front()));
@@ -101,8 +105,7 @@ Json describe(const RasterSource& source) {
   }
   Json rasters = Json::object();
   for (const DatasetEntry& entry : contents.datasets) {
-    if (entry.is_raster() || (entry.type && entry.shape.size() == 3))
-      rasters[printable(entry.path)] = describe_dataset(entry);
+    if (is_raster_or_cube(entry)) rasters[printable(entry.path)] = describe_dataset(entry);
   }
   if (rasters.size() == 1) return describe_raster(source);
   return {{"file", printable(name.file)}, {"format", "hdf5"}, {"datasets", rasters}};

@@ -107,16 +107,9 @@ std::unique_ptr<RasterReader> open_fits(const Candidate& candidate) {
   const auto& [path, wanted] = candidate.name;
   File file = File::open_to_read(path);
   const Unit unit = find_image(file, wanted);
-  const auto plane = unit.shape.end() - 2;
-  RasterInfo info{wanted.empty() ? path : path + "[" + wanted + "]",
-                  {path},
-                  "fits",
-                  {plane[0], plane[1]},
-                  {unit.type, true}};
-  check_raster_shape(info.name, info.shape);
-  info.outer_shape.assign(unit.shape.begin(), plane);
-  for (const Index side : info.outer_shape) info.bands *= side;
-  check_band_count(info);
+  RasterInfo info{
+      wanted.empty() ? path : path + "[" + wanted + "]", {path}, "fits", {}, {unit.type, true}};
+  set_array_shape(info, unit.shape);
   if (const auto blank = unit.header.number("BLANK"); blank && numpy_kind(unit.type) != 'f') {
     info.encoding.no_data = {true, *blank};
   }

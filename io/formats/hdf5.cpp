@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <array>
-
 #include "io/formats/formats.hpp"
 #include "io/formats/products.hpp"
 #include "io/hdf5/attributes.hpp"
@@ -18,11 +16,13 @@ using hdf5::Check;
 using hdf5::Id;
 
 /// The rasters of the wanted kind; or, so that the error can say what is wrong, all of them.
-std::vector<DatasetEntry> candidates_in(const std::string& path, SampleKind kind) {
-  std::vector<DatasetEntry> all = list_hdf5_contents(path).datasets;
+std::vector<DatasetEntry> candidates_in(const Candidate& candidate) {
+  const SampleKind kind = candidate.kind;
+  const std::size_t most =
+      kind == SampleKind::any || candidate.source.all_planes ? max_dimensions : 2;
+  std::vector<DatasetEntry> all = list_hdf5_contents(candidate.name.file).datasets;
   std::erase_if(all, [&](const DatasetEntry& entry) {
-    return !entry.is_raster() &&
-           !(kind == SampleKind::any && entry.type && entry.shape.size() == 3);
+    return !entry.type || entry.shape.size() < 2 || entry.shape.size() > most;
   });
   std::vector<DatasetEntry> wanted;
   std::ranges::copy_if(all, std::back_inserter(wanted), [&](const DatasetEntry& entry) {
@@ -56,7 +56,7 @@ std::string choose_dataset(const Candidate& candidate) {
       !images.empty() && candidate.kind != SampleKind::real) {
     return choose_image(candidate.name.file, images, candidate.source.channel).dataset;
   }
-  const auto candidates = candidates_in(candidate.name.file, candidate.kind);
+  const auto candidates = candidates_in(candidate);
   if (candidates.size() != 1)
     ask_for_dataset(candidate.name.file, "holds several rasters", candidates);
   return candidates[0].path;
@@ -79,12 +79,12 @@ void refuse_packed_values(const Check& check, hid_t dataset, const std::string& 
   }
 }
 
-/// Planes, rows and columns. All are 0 unless the dataset is stored in chunks.
-std::array<Index, 3> chunk_sides(const Check& check, hid_t creation, int rank) {
-  if (check(H5Pget_layout(creation)) != H5D_CHUNKED) return {};
-  std::array<hsize_t, 3> sides{1, 1, 1};
-  check(H5Pget_chunk(creation, rank, &sides.at(3 - rank)));
-  return {static_cast<Index>(sides[0]), static_cast<Index>(sides[1]), static_cast<Index>(sides[2])};
+/// All are 0 unless the dataset is stored in chunks.
+std::vector<Index> chunk_sides(const Check& check, hid_t creation, std::size_t rank) {
+  std::vector<hsize_t> sides(rank);
+  if (check(H5Pget_layout(creation)) == H5D_CHUNKED)
+    check(H5Pget_chunk(creation, static_cast<int>(rank), sides.data()));
+  return {sides.begin(), sides.end()};
 }
 
 std::string format_of(const std::string& path, const std::string& inside) {
@@ -99,16 +99,17 @@ hdf5::Dataset open_dataset(const Candidate& candidate) {
   const std::string inside = choose_dataset(candidate);
   Id dataset(H5Dopen2(file.get(), inside.c_str(), H5P_DEFAULT));
   if (!dataset) {
-    ask_for_dataset(path, "has no dataset " + inside, candidates_in(path, candidate.kind));
+    ask_for_dataset(path, "has no dataset " + inside, candidates_in(candidate));
   }
 
   const std::string name = path + ":" + inside;
   const Check check = Check::reading(name);
   const std::vector<Index> sides = hdf5::shape_of(check, dataset.get());
-  if (sides.size() != 2 && sides.size() != 3) {
+  if (sides.size() < 2 || sides.size() > max_dimensions) {
     throw InputError(
-        fmt::format("{} has shape ({}), but a raster has two dimensions. Name another.", name,
-                    fmt::join(sides, ", ")));
+        fmt::format("{} has shape ({}), but a raster has two dimensions, and a cube three or four. "
+                    "Name another.",
+                    name, fmt::join(sides, ", ")));
   }
   auto samples = hdf5::match_sample_type(check, check.own(H5Dget_type(dataset.get())).get());
   if (!samples) {
@@ -120,29 +121,20 @@ hdf5::Dataset open_dataset(const Candidate& candidate) {
   RasterInfo info{name,
                   {path, file_holding(check, dataset.get())},
                   format_of(path, inside),
-                  {sides[sides.size() - 2], sides.back()},
+                  {},
                   samples->encoding};
-  check_raster_shape(name, info.shape);
+  set_array_shape(info, sides);
   refuse_packed_values(check, dataset.get(), name);
   info.georeferencing =
       hdf5::read_georeferencing(check, file.get(), dataset.get(), inside, info.shape);
   info.radar = hdf5::read_radar_facts(check, file.get(), inside);
-  std::optional<Index> plane;
-  if (sides.size() == 3) {
-    info.bands = sides[0];
-    info.outer_shape = {sides[0]};
-    check_band_count(info);
-    plane = choose_band(candidate, info);
-  }
+  choose_band(candidate, info);
   Id creation = check.own(H5Dget_create_plist(dataset.get()));
-  const auto chunk = chunk_sides(check, creation.get(), static_cast<int>(sides.size()));
-  return {std::move(info),
-          std::move(dataset),
-          std::move(creation),
-          std::move(*samples),
-          {chunk[1], chunk[2]},
-          plane,
-          chunk[0]};
+  std::vector<Index> chunk = chunk_sides(check, creation.get(), sides.size());
+  const Shape in_plane{chunk[chunk.size() - 2], chunk.back()};
+  chunk.resize(chunk.size() - 2);
+  return {std::move(info),     std::move(dataset), std::move(creation),
+          std::move(*samples), in_plane,           std::move(chunk)};
 }
 
 /// GDAL stores netCDF rows from the bottom up, and turns them back when it reads.
@@ -180,7 +172,7 @@ std::unique_ptr<RasterReader> open_hdf5(const Candidate& candidate) {
   if (const auto offset = raw_offset(dataset)) {
     return make_raw_reader(
         dataset.info, File::open_to_read(dataset.info.files.back()),
-        layout_of_band(dataset.info, Interleave::bsq, dataset.plane.value_or(0), *offset));
+        layout_of_band(dataset.info, Interleave::bsq, dataset.info.band, *offset));
   }
   if (auto reader = hdf5::try_chunk_reader(dataset)) return reader;
   return hdf5::make_library_reader(std::move(dataset));

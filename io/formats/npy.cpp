@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/formats/formats.hpp"
+#include "io/formats/fortran_cube.hpp"
 #include "io/raw_reader.hpp"
 #include "runtime/error.hpp"
 #include "runtime/text.hpp"
@@ -177,14 +178,23 @@ std::unique_ptr<RasterReader> open_npy(const Candidate& candidate) {
   const std::optional<NpyFile> npy = read_npy_header(file);
   if (!npy) return nullptr;
   const auto& [header, offset] = *npy;
-  if (header.shape.size() != 2) {
-    throw InputError(
-        fmt::format("{} has shape ({}), but a raster has two dimensions. Save one plane.", path,
-                    fmt::join(header.shape, ", ")));
+  const RasterSource& source = candidate.source;
+  const bool takes_planes = candidate.kind == SampleKind::any || source.all_planes || source.band;
+  if (header.shape.size() < 2 || header.shape.size() > (takes_planes ? max_dimensions : 2)) {
+    throw InputError(fmt::format("{} has shape ({}), but a raster has two dimensions{}", path,
+                                 fmt::join(header.shape, ", "),
+                                 takes_planes ? ", and a cube three or four. Reshape it."
+                                              : ". Save one plane, or pick it with --band."));
   }
-  const RasterInfo info{path, {path}, "npy", {header.shape[0], header.shape[1]}, header.encoding};
+  RasterInfo info{path, {path}, "npy", {}, header.encoding};
+  set_array_shape(info, header.shape);
   check_raw_size(info, file, offset, "its header", "Is it truncated, or still being written?");
-  return make_raw_reader(info, std::move(file), {offset, header.fortran_order});
+  const Index band = choose_band(candidate, info);
+  if (header.fortran_order && info.bands * info.planes > 1)
+    return std::make_unique<FortranCubeReader>(std::move(info), std::move(file), offset);
+  RawLayout layout = layout_of_band(info, Interleave::bsq, band, offset);
+  layout.column_major = header.fortran_order;
+  return make_raw_reader(std::move(info), std::move(file), layout);
 }
 
 }  // namespace halocorr

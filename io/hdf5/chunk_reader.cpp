@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <array>
-
 #include "io/block_reader.hpp"
 #include "io/file.hpp"
 #include "io/hdf5/chunk_codec.hpp"
@@ -34,10 +32,9 @@ class ChunkReader final : public BlockReader {
 
  private:
   Decoder locate(Box chunk) override {
-    const std::array start{static_cast<hsize_t>(chunk.rows.begin),
-                           static_cast<hsize_t>(chunk.cols.begin)};
+    const std::vector<hsize_t> start = dataset_.position(chunk.rows.begin, chunk.cols.begin);
     const hid_t id = dataset_.id.get();
-    const Index chunks = ceil_div(info().shape.rows, dataset_.chunk.rows) *
+    const Index chunks = info().bands * ceil_div(info().shape.rows, dataset_.chunk.rows) *
                          ceil_div(info().shape.cols, dataset_.chunk.cols);
     hsize_t size = 0;
     const bool many = chunks > most_chunks_to_locate;
@@ -71,7 +68,7 @@ class ChunkReader final : public BlockReader {
   }
 
   /// A chunk without a size was never written, unless the index is damaged. Then this fails.
-  void check_readable(std::array<hsize_t, 2> position) const {
+  void check_readable(const std::vector<hsize_t>& position) const {
     const Id stored = check_.own(H5Dget_space(dataset_.id.get()));
     check_(H5Sselect_elements(stored.get(), H5S_SELECT_SET, 1, position.data()));
     std::vector<std::byte> sample(fill_.size());
@@ -106,21 +103,27 @@ bool has_user_block(const Check& check, hid_t dataset) {
   return size != 0;
 }
 
-/// Where the columns alone can grow, HDF5 1.10 gives the address of the wrong chunk.
-bool only_columns_can_grow(const Check& check, hid_t dataset) {
-  std::array<hsize_t, 2> most{};
+/// Where one axis alone can grow, and not the first, HDF5 1.10 gives the wrong chunk's address.
+bool only_a_later_axis_can_grow(const Check& check, hid_t dataset) {
+  std::vector<hsize_t> most(shape_of(check, dataset).size());
   check(H5Sget_simple_extent_dims(check.own(H5Dget_space(dataset)).get(), nullptr, most.data()));
-  return most[0] != H5S_UNLIMITED && most[1] == H5S_UNLIMITED;
+  return most[0] != H5S_UNLIMITED && std::ranges::count(most, H5S_UNLIMITED) == 1;
+}
+
+/// Whether the chunks form a regular grid of blocks over the raster.
+bool chunks_are_blocks(const Dataset& dataset) {
+  const RasterInfo& info = dataset.info;
+  return dataset.chunk.count() > 0 && dataset.chunk_planes() == 1 &&
+         (info.planes == 1 || info.plane_shape().rows % dataset.chunk.rows == 0);
 }
 
 std::optional<ChunkCodec> codec_for(const Dataset& dataset) {
-  if (dataset.chunk.count() == 0 || !dataset.samples.as_stored || dataset.plane)
-    return std::nullopt;
+  if (!chunks_are_blocks(dataset) || !dataset.samples.as_stored) return std::nullopt;
   const Check check = Check::reading(dataset.info.name);
   unsigned options = 0;
   check(H5Pget_chunk_opts(dataset.creation.get(), &options));
   if (options != 0 || has_user_block(check, dataset.id.get()) ||
-      only_columns_can_grow(check, dataset.id.get()))
+      only_a_later_axis_can_grow(check, dataset.id.get()))
     return std::nullopt;
   return ChunkCodec::of(check, dataset.creation.get(), size_of(dataset.info.encoding.type));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <numeric>
 #include <vector>
 
 #include "io/hdf5/types.hpp"
@@ -8,7 +9,7 @@
 
 namespace halocorr::hdf5 {
 
-/// A 2-D dataset, or a plane of a 3-D one, that is open to read.
+/// A 2-D dataset, or one or all of the planes of a larger one, that is open to read.
 struct Dataset {
   RasterInfo info;  ///< The last of its files holds the dataset; a link may have led there.
   Id id;
@@ -18,8 +19,19 @@ struct Dataset {
   /// 0x0 unless it is stored in chunks.
   Shape chunk;
 
-  std::optional<Index> plane;  ///< Of a 3-D dataset.
-  Index chunk_planes = 1;
+  std::vector<Index> outer_chunk;  ///< A chunk's sides along the outer shape.
+
+  [[nodiscard]] Index chunk_planes() const {
+    return std::reduce(outer_chunk.begin(), outer_chunk.end(), Index{1}, std::multiplies());
+  }
+
+  /// Where a sample of the raster is in the dataset.
+  [[nodiscard]] std::vector<hsize_t> position(Index row, Index col) const {
+    const Index rows = info.plane_shape().rows;
+    std::vector<Index> indices = unravel(info.band + row / rows, info.outer_shape);
+    indices.insert(indices.end(), {row % rows, col});
+    return {indices.begin(), indices.end()};
+  }
 };
 
 std::vector<Index> shape_of(const Check& check, hid_t dataset);

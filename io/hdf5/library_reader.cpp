@@ -33,8 +33,8 @@ class LibraryReader final : public RasterReader {
         check_(Check::reading(info().name)),
         dataset_(std::move(dataset)) {
     check_filters_are_available(check_, dataset_);
-    if (dataset_.chunk.count() > 0)
-      cached_chunks_ = 2 * ceil_div(info().shape.cols, dataset_.chunk.cols);
+    if (dataset_.chunk.count() == 0) return;
+    cached_chunks_ = chunk_rows_in_use() * ceil_div(info().shape.cols, dataset_.chunk.cols);
   }
 
   [[nodiscard]] Index working_bytes(Shape /*box_shape*/, int /*threads*/) const override {
@@ -45,7 +45,15 @@ class LibraryReader final : public RasterReader {
 
  private:
   [[nodiscard]] Index chunk_bytes() const {
-    return dataset_.chunk_planes * dataset_.chunk.count() * sample_bytes();
+    return dataset_.chunk_planes() * dataset_.chunk.count() * sample_bytes();
+  }
+
+  /// How many rows of chunks the reads cross before they are done with the first.
+  [[nodiscard]] Index chunk_rows_in_use() const {
+    if (info().planes == 1 || dataset_.chunk_planes() == 1) return 2;
+    const Index in_plane = ceil_div(info().plane_shape().rows, dataset_.chunk.rows);
+    if (dataset_.outer_chunk.size() == 1 || dataset_.outer_chunk[0] == 1) return in_plane + 1;
+    return in_plane * ceil_div(info().outer_shape[1], dataset_.outer_chunk[1]) + 1;
   }
 
   /// HDF5 sizes a dataset's cache when it opens it.
@@ -67,19 +75,20 @@ class LibraryReader final : public RasterReader {
     // HDF5 may fail to read 2 GiB at once.
     const Index row_bytes = box.cols.size() * sample_bytes();
     const Index step = std::max<Index>(1, (Index{1} << 30) / row_bytes);
-    for (Index i = 0; i < ceil_div(box.rows.size(), step); ++i) {
-      const Range piece = box.rows.piece(i, step);
-      const auto triple = [](Index a, Index b, Index c) {
-        return std::array{hsize_t(a), hsize_t(b), hsize_t(c)};
-      };
-      const auto start = triple(dataset_.plane.value_or(0), piece.begin, box.cols.begin);
-      const auto count = triple(1, piece.size(), box.cols.size());
-      const int first = dataset_.plane ? 0 : 1;
-      check_(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, &start.at(first), nullptr,
-                                 &count.at(first), nullptr));
-      const Id memory = check_.own(H5Screate_simple(3 - first, &count.at(first), nullptr));
+    const Index plane_rows = info().plane_shape().rows;
+    for (Range piece{0, box.rows.begin}; piece.end < box.rows.end;) {
+      piece = {piece.end,
+               std::min({piece.end + step, round_up(piece.end + 1, plane_rows), box.rows.end})};
+      const std::vector<hsize_t> start = dataset_.position(piece.begin, box.cols.begin);
+      std::vector<hsize_t> count(start.size() - 2, 1);
+      count.insert(count.end(), {hsize_t(piece.size()), hsize_t(box.cols.size())});
+      check_(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, start.data(), nullptr, count.data(),
+                                 nullptr));
+      const Id memory =
+          check_.own(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
       // Where nothing was stored and there is no fill value, HDF5 leaves the buffer as it was.
-      const Bytes target = rows.subspan(i * step * row_bytes, piece.size() * row_bytes);
+      const Bytes target =
+          rows.subspan((piece.begin - box.rows.begin) * row_bytes, piece.size() * row_bytes);
       std::ranges::fill(target, std::byte{0});
       check_(H5Dread(dataset_.id.get(), dataset_.samples.memory_type.get(), memory.get(),
                      stored.get(), H5P_DEFAULT, target.data()));
