@@ -28,6 +28,7 @@ struct Placement {
   Index free_host_bytes = 0;  ///< This rank's share.
   Index free_gpu_bytes = 0;   ///< This rank's share.
   std::string gpu_bus_id;
+  Index set_aside_gpu_bytes = 0;  ///< That a command holds besides its tiles, within the cap.
 };
 
 /// Collective. Binds each rank to a GPU by its rank on its node, and shares out cores and memory.

@@ -21,7 +21,7 @@ class Planner {
     const SlotLayout layout(work_.footprint(device, units));
     return {units, slots, threads,
             slots * layout.host_bytes(device) + work_.own_bytes(device, slots * units, threads),
-            slots * layout.gpu_bytes(device)};
+            slots * layout.gpu_bytes(device) + placement_.set_aside_gpu_bytes};
   }
 
   [[nodiscard]] bool fits(const TilePlan& plan) const {

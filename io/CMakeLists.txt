@@ -14,6 +14,7 @@ halocorr_library(io
           hdf5/declarations.cpp
           hdf5/library.cpp hdf5/library_reader.cpp hdf5/result_file.cpp hdf5/types.cpp
           hdf5/growing_layers.cpp
+          array_file.cpp fits/image_file.cpp fits/spectral_axis.cpp fits/units.cpp
           records/legacy_files.cpp records/live_stream.cpp records/record_file.cpp
           records/sigmf.cpp records/wav.cpp
           picture/canvas.cpp picture/charts.cpp picture/font.cpp picture/png.cpp

@@ -72,7 +72,7 @@ std::string ProgressFolder::start_attempt() const {
   const std::string name = fmt::format(
       "attempt-{}-{:08x}.live", entries_of(path_, "attempt-").size() + 1, std::random_device()());
   std::error_code error;
-  fs::create_directories(side_file(name), error);
+  fs::create_directories(fs::path(path_) / name, error);
   if (error) throw RunError(fmt::format("cannot make the folder {}: {}.", path_, error.message()));
   return name;
 }
@@ -84,7 +84,7 @@ void ProgressFolder::store(const std::string& attempt, int rank, const std::stri
   words.insert(words.end(), progress.sums.begin(), progress.sums.end());
   words[checksum] = checksum_of(words);
 
-  const std::string folder = side_file(attempt);
+  const std::string folder = path_ + "/" + attempt;
   const std::string record = fmt::format("{}/rank-{}", folder, rank);
   const std::string draft = fmt::format("{}/draft-{}", folder, rank);
   try {

@@ -12,9 +12,6 @@ class ProgressFolder {
  public:
   explicit ProgressFolder(std::string path) : path_(std::move(path)) {}
 
-  /// A file for the command's own use, which lasts as long as the records.
-  [[nodiscard]] std::string side_file(const std::string& name) const { return path_ + "/" + name; }
-
   /// The files of all attempts, in order.
   [[nodiscard]] std::vector<std::string> records() const;
 

@@ -85,20 +85,32 @@ Difference changed_input(const Description& old, const Description& now) {
                      now.stamps()[i]);
 }
 
-Difference changed_attribute(Attributes stored, Attributes wanted, const Texts& ignored) {
+/// For lists of different lengths.
+std::string changed_count(const Description& old, const Description& now) {
+  if (old.files().empty()) return "it has no record of the state of its inputs";
+  const auto [was, is] = std::ranges::mismatch(old.stamps(), now.stamps());
+  if (now.files().size() > old.files().size())
+    return fmt::format("the input {} is new", now.files()[is - now.stamps().begin()]);
+  return fmt::format("the input {} is no longer read", old.files()[was - old.stamps().begin()]);
+}
+
+Difference changed_attribute(const Attributes& stored, Attributes wanted, Texts ignored) {
+  // These come from the names of files, and change no number. The pairs themselves are compared.
+  ignored.insert(ignored.end(), {"history", "pair_rule", "reference_date", "secondary_date"});
   wanted.emplace_back("format_version", result_format_version);
   const Description old(stored);
   const Description now(wanted);
   if (auto change = changed_input(old, now)) return change;
+  const bool same_count = old.files().size() == now.files().size();
   append(wanted, stored);
   for (const auto& [name, value] : wanted) {
-    if (std::ranges::count(ignored, name) == 0 && old.compared(name) != now.compared(name))
+    const Texts was = old.compared(name);
+    const Texts is = now.compared(name);
+    const bool differs = same_count || name == "command" ? was != is : was.empty() != is.empty();
+    if (differs && std::ranges::count(ignored, name) == 0)
       return fmt::format("{} was {}, and is now {}", name, old.shown(name), now.shown(name));
   }
-  if (old.files().size() == now.files().size()) return std::nullopt;
-  if (old.files().empty()) return "it has no record of the state of its inputs";
-  return fmt::format("{} input files were read, and now {} are", old.files().size(),
-                     now.files().size());
+  return same_count ? std::nullopt : Difference(changed_count(old, now));
 }
 
 Difference changed_dataset(const std::string& path, const Hdf5Contents& stored,
@@ -130,7 +142,11 @@ Difference changed_dataset(const std::string& path, const Hdf5Contents& stored,
 
 }  // namespace
 
-Attributes input_identity(Communicator& ranks, const std::vector<std::string>& files) {
+Attributes input_identity(Communicator& ranks, std::vector<std::string> files) {
+  // Merely viewing a raster leaves these beside it.
+  std::erase_if(files, [](const std::string& file) {
+    return file.ends_with(".aux.xml") || file.ends_with(".ovr");
+  });
   if (files.empty()) return {};
   Texts stamps(files.size());
   if (ranks.is_root()) std::ranges::transform(files, stamps.begin(), stamp_of);

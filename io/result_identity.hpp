@@ -10,7 +10,7 @@
 namespace halocorr {
 
 /// Collective. The attributes `input_files` and `input_stamps`.
-Attributes input_identity(Communicator& ranks, const std::vector<std::string>& files);
+Attributes input_identity(Communicator& ranks, std::vector<std::string> files);
 
 /// The first way in which the HDF5 file at `path` differs from one of `layout`, in words. The
 /// attributes named in `ignored` do not count, and nor do the paths of the inputs.

@@ -8,13 +8,14 @@
 
 namespace halocorr {
 
-/// A named dimension with evenly spaced coordinates.
+/// A named dimension with coordinates.
 struct Axis {
   std::string name;
   Index length = 0;
   double first = 0;
   double step = 1;
   Attributes attributes;
+  std::vector<double> values;  ///< If not empty, the coordinates, in place of `first` and `step`.
 };
 
 struct Layer {

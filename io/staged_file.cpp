@@ -39,7 +39,7 @@ StagedFile::StagedFile(Communicator& ranks, const std::string& path, bool overwr
     continued_ = continues && continues();
     if (!continued_) create(size);
   }
-  continued_ = !ranks.broadcast(continued_ ? "continued" : "").empty();
+  continued_ = ranks.broadcast_flag(continued_);
   if (file_) return;
   try {
     file_ = std::make_unique<File>(partial_, O_WRONLY | O_NOFOLLOW, partial_);

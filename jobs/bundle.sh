@@ -24,7 +24,7 @@ mkdir -p "$folder"/{bin,lib,jobs,perf,tests}
 touch "$marker"
 cp LICENSE "$folder"
 cp build/bin/* "$folder/bin"
-cp jobs/{common,local-mpi,local-slurm,setup,site,submit}.sh jobs/*.sbatch "$folder/jobs"
+cp jobs/{common,local-mpi,local-slurm,pair-list,setup,site,submit}.sh jobs/*.sbatch "$folder/jobs"
 cp perf/*.py perf/*.sbatch "$folder/perf"
 cp -r tests/run-built.sh tests/program "$folder/tests"
 

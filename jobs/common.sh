@@ -3,6 +3,10 @@
 
 jobs=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
+# From the start of a job, because loading modules can take as long as the warning gives.
+warned=0 pid=
+trap 'warned=1; [[ -z $pid ]] || kill -USR1 "$pid" 2>/dev/null || true' USR1
+
 refuse() {
   echo "halocorr jobs: $*" >&2
   exit 2
@@ -21,6 +25,8 @@ if [[ -n ${HALOCORR_SITE:-} ]]; then
   settings=$(plain_text "$HALOCORR_SITE")
   eval "$settings"
 fi
+[[ ${launcher[0]} != *' '* || -x ${launcher[0]} ]] ||
+  refuse "launcher is a list. Write it as launcher=(${launcher[0]})."
 if ((${#program[@]} == 0)); then
   program=(halocorr)
   for candidate in "$jobs/../build/bin/halocorr" "$jobs/../bin/halocorr"; do
@@ -28,48 +34,8 @@ if ((${#program[@]} == 0)); then
   done
 fi
 
-# read_pairs LIST fills the arrays references, secondaries and outputs from lines of REF SEC [OUT].
-read_pairs() {
-  local text line number=0 fields output
-  local -A taken=()
-  text=$(plain_text "$1")
-  references=() secondaries=() outputs=()
-  while IFS=$' \t' read -r line; do
-    number=$((number + 1))
-    [[ -z $line || $line == \#* ]] && continue
-    split_fields "$line"
-    ((${#fields[@]} == 2 || ${#fields[@]} == 3)) || refuse "$1, line $number: give REF SEC OUT." \
-      "Part them with tabs, or put a name that has spaces in double quotes."
-    output=${fields[2]:-$(stem_of "${fields[0]}")_$(stem_of "${fields[1]}").h5}
-    [[ -z ${taken[$output]:-} ]] ||
-      refuse "$1, line $number: $output is the output of line ${taken[$output]} too. Name another."
-    taken[$output]=$number
-    references+=("${fields[0]}") secondaries+=("${fields[1]}") outputs+=("$output")
-  done <<<"$text"
-  ((${#outputs[@]})) || refuse "$1 lists no pair. Give REF SEC OUT on each line."
-}
-
-# Fills the array fields with a line's parts: between tabs if it has any, or else between spaces.
-split_fields() {
-  local rest=$1 part='[^ ]+'
-  if [[ $rest == *$'\t'* ]]; then part=$'[^\t]*[^\t ]'; fi
-  local pattern="^[[:blank:]]*(\"([^\"]+)\"|($part))(.*)$"
-  fields=()
-  while [[ $rest =~ $pattern && ${BASH_REMATCH[3]} != \#* ]]; do
-    fields+=("${BASH_REMATCH[2]}${BASH_REMATCH[3]}")
-    rest=${BASH_REMATCH[4]}
-  done
-}
-
-stem_of() {
-  local name=${1%%:/*}
-  name=${name##*/}
-  printf '%s' "${name%.*}"
-}
-
-# Runs halocorr on the job's ranks, passes SIGUSR1 on to them, and sets status and warned.
+# Runs halocorr on the job's ranks, passes SIGUSR1 on to them, and sets status.
 launch() {
-  local pid
   if ((${#modules[@]})); then
     # The module systems' own functions read variables that are not set.
     set +u
@@ -78,8 +44,10 @@ launch() {
   fi
   # Some releases of srun do not inherit the job's.
   export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
-  warned=0 pid=
-  trap 'warned=1; [[ -z $pid ]] || kill -USR1 "$pid" 2>/dev/null || true' USR1
+  # After sbatch --export=NONE, srun would keep the modules' settings from the ranks.
+  export SLURM_EXPORT_ENV=ALL
+  status=75
+  ((!warned)) || return 0
   # The ranks get their own SIGTERM, and need this shell to stay while they record their progress.
   trap : TERM
   "${launcher[@]}" "${program[@]}" "$@" &

@@ -11,6 +11,8 @@ set -euo pipefail
 original() { squeue --noheader --jobs "$SLURM_JOB_ID" --format %o | sed -n '1s/\.sbatch.*//p'; }
 # shellcheck source=jobs/common.sh
 source "${HALOCORR_JOBS:-$(dirname "$(original)")}/common.sh"
+# shellcheck source=jobs/pair-list.sh
+source "$jobs/pair-list.sh"
 
 read_pairs "${1:?give the list of pairs}"
 task=${SLURM_ARRAY_TASK_ID:-0}

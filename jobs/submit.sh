@@ -26,8 +26,19 @@ fi
 [[ -z $account ]] || options+=("--account=$account")
 [[ -z $partition ]] || options+=("--partition=$partition")
 if [[ $script -ef $jobs/pairs.sbatch ]]; then
+  # shellcheck source=jobs/pair-list.sh
+  source "$jobs/pair-list.sh"
   read_pairs "$2"
+  check_pairs "$2"
   options+=("--array=1-${#outputs[@]}")
 fi
-export HALOCORR_JOBS=$jobs
-exec sbatch "${options[@]}" "${sbatch_options[@]}" "${own[@]}" "$script" "${@:2}"
+options+=("${sbatch_options[@]}" "${own[@]}")
+
+# Whatever else is exported, the job needs these two.
+export HALOCORR_JOBS=$jobs HALOCORR_SITE=${HALOCORR_SITE:+$(realpath -- "$HALOCORR_SITE")}
+exported=${SBATCH_EXPORT:-ALL}
+for option in "${options[@]}"; do
+  if [[ $option == --export=* ]]; then exported=${option#*=}; fi
+done
+[[ ${exported^^} == ALL ]] || options+=("--export=${exported/#[Nn][Oo][Nn][Ee]/HOME},HALOCORR_JOBS,HALOCORR_SITE")
+exec sbatch "${options[@]}" "$script" "${@:2}"

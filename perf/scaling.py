@@ -48,8 +48,10 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
         "--bin", type=Path, default=default_bin(), help="for mpirun; Slurm takes the site's program"
     )
     options = parser.parse_args(words)
-    if options.output.exists() and any(options.output.iterdir()):
-        parser.error(f"{options.output} is not empty. Name a new folder.")
+    if any(options.output.glob("ranks-*.json")):
+        parser.error(f"{options.output} holds an earlier study. Name a new folder.")
+    if options.scratch and not options.scratch.is_dir():
+        parser.error(f"--scratch {options.scratch} is no folder. Make it, or name another.")
     return options
 
 

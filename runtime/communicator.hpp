@@ -62,6 +62,9 @@ class Communicator {
   /// Collective. The root's text.
   std::string broadcast(std::string text);
 
+  /// Collective. The root's flag.
+  bool broadcast_flag(bool flag) { return !broadcast(flag ? "1" : "").empty(); }
+
   /// Collective. The root's texts, none of which holds a null.
   std::vector<std::string> broadcast_list(const std::vector<std::string>& texts);
 

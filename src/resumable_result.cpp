@@ -33,9 +33,9 @@ ResumableResult::ResumableResult(Communicator& ranks, const RunOptions& options,
 }
 
 ResumableResult::~ResumableResult() {
-  if (!ranks_.is_root()) return;
+  if (!ranks_.is_root() || phase_ == Phase::named) return;
   try {
-    if (published_ || folder_.records().empty()) {
+    if (phase_ == Phase::done || folder_.records().empty()) {
       folder_.remove();
     } else {
       file_.staged().keep_after_failure();
@@ -62,9 +62,11 @@ void ResumableResult::restore(TileWork& work) const {
     work.restore(ProgressFolder::load(earlier_records_[i], mark_).sums);
 }
 
-void ResumableResult::publish() {
+void ResumableResult::publish(const std::function<void()>& then) {
   file_.publish();
-  published_ = true;
+  phase_ = Phase::named;
+  then();
+  phase_ = Phase::done;
 }
 
 bool ResumableResult::take_up_or_clear(const ResultLayout& layout, Observer& observer) {
@@ -92,7 +94,7 @@ bool ResumableResult::take_up_or_clear(const ResultLayout& layout, Observer& obs
 
 void ResumableResult::take_up(const ResultLayout& layout) {
   const std::string partial = partial_path(target_);
-  if (const auto change = first_difference(partial, layout, {"history"}))
+  if (const auto change = first_difference(partial, layout, {}))
     throw InputError(*change + ".");
   const std::string mark = mark_of(list_hdf5_contents(partial).attributes);
   const std::vector<std::string> records = folder_.records();

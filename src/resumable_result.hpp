@@ -17,7 +17,6 @@ class ResumableResult {
   ~ResumableResult();
 
   [[nodiscard]] ResultFile& file() { return file_; }
-  [[nodiscard]] const ProgressFolder& folder() const { return folder_; }
 
   /// For the pipeline.
   [[nodiscard]] Interruptions interruptions();
@@ -25,8 +24,8 @@ class ResumableResult {
   /// Gives the work this rank's share of the earlier attempts' sums.
   void restore(TileWork& work) const;
 
-  /// Collective.
-  void publish();
+  /// Collective. The progress folder stays until `then`, which may need it, has succeeded.
+  void publish(const std::function<void()>& then = [] {});
 
  private:
   /// On the root, under the lock.
@@ -45,7 +44,7 @@ class ResumableResult {
   Ranges recorded_;
   ResultFile file_;  ///< After all that is filled in while it is made.
   std::string attempt_;
-  bool published_ = false;
+  enum class Phase : std::uint8_t { partial, named, done } phase_ = Phase::partial;
 };
 
 }  // namespace halocorr

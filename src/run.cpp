@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include <array>
+#include <filesystem>
 
 #include "decomposition/node.hpp"
 #include "decomposition/stop_signals.hpp"
@@ -37,22 +38,30 @@ void Run::identify(ResultLayout& layout, const std::vector<std::string>& inputs)
   append(layout.attributes, input_identity(ranks_, inputs));
   if (!options_.resume) return;
   const std::string target = link_target(options_.output);
-  const bool is_being_replaced = options_.overwrite && is_present(partial_path(target)) &&
+  const bool has_progress = is_present(partial_path(target)) &&
                                  !ProgressFolder(progress_path(target)).records().empty();
   bool complete = false;
-  if (ranks_.is_root() && is_regular_file(target) && !is_being_replaced) {
+  if (ranks_.is_root() && is_regular_file(target) && !(options_.overwrite && has_progress)) {
     ResultLayout wanted = layout;
     wanted.attributes.emplace(wanted.attributes.begin(), "command", command_);
-    const auto change = first_difference(target, wanted, {"history", "device", "halocorr_version"});
+    const auto change = first_difference(target, wanted, {"device", "halocorr_version"});
     if (change && !options_.overwrite) {
       throw InputError(
-          fmt::format("{} exists, and is not this run's result: {}. Add --overwrite to replace it.",
-                      options_.output, *change));
+          fmt::format("{} exists, and is not this run's result: {}. Add --overwrite to replace it{}.",
+                      options_.output, *change, has_progress ? " and to continue the interrupted run" : ""));
     }
     complete = !change;
   }
-  if (!ranks_.broadcast(complete ? "complete" : "").empty())
-    summary_.outcome = Outcome::already_complete;
+  if (ranks_.broadcast_flag(complete)) summary_.outcome = Outcome::already_complete;
+}
+
+void Run::warn_if_not_drawn(const std::string& quicklook) {
+  std::error_code absent;
+  if (!quicklook.empty() && std::filesystem::last_write_time(quicklook, absent) <
+                                std::filesystem::last_write_time(options_.output, absent)) {
+    observer_.warn(fmt::format("{} does not show {}: only the run that completes it can draw it.",
+                               quicklook, options_.output));
+  }
 }
 
 void Run::check_outputs(std::vector<std::string> results, std::vector<SideFile> sides,

@@ -65,6 +65,9 @@ class Run {
     return summary_.outcome == Outcome::already_complete;
   }
 
+  /// For a result that is already complete, and a picture that cannot be made from it.
+  void warn_if_not_drawn(const std::string& quicklook);
+
   /// Refuses outputs that cannot or must not be written, before any time is spent.
   void check_outputs(std::vector<std::string> results, std::vector<SideFile> sides,
                      std::vector<std::string> inputs);

@@ -154,6 +154,7 @@ void check_readable(const std::string& partial, const std::string& name) {
 }
 
 void write_coordinates(const File& file, Index offset, const Axis& axis) {
+  if (!axis.values.empty()) return file.write_at(offset, std::as_bytes(std::span(axis.values)));
   constexpr Index at_once = 16384;
   for (Index piece = 0; piece < ceil_div(axis.length, at_once); ++piece) {
     const Range range = Range{0, axis.length}.piece(piece, at_once);

@@ -51,12 +51,6 @@ void copy_to_partial(const std::string& path) {
   throw RunError(fmt::format("cannot copy {} to append to it: {}.", path, error.message()));
 }
 
-void replace(const std::string& path, const std::string& replacement) {
-  if (std::rename(replacement.c_str(), path.c_str()) != 0)
-    throw RunError(fmt::format("cannot replace {}: {}.", path, system_message(errno)));
-  sync_name(path);
-}
-
 }  // namespace
 
 std::vector<std::string> LegacyFiles::paths_in(const std::string& folder) {
@@ -103,17 +97,6 @@ void LegacyFiles::flush() {
   text_.flush();
 }
 
-void LegacyFiles::finish() {
-  values_.finish();
-  text_.finish();
-}
-
-void LegacyFiles::finish_for_dead_run(const std::string& folder) {
-  for (const std::string& path : paths_in(folder)) {
-    if (is_present(partial_path(path))) replace(path, partial_path(path));
-  }
-}
-
 LegacyFiles::Output::Output(const std::string& path, bool append, bool watched)
     : path_(path),
       written_path_(watched ? path : partial_path(path)),
@@ -147,7 +130,10 @@ void LegacyFiles::Output::flush() {
 
 void LegacyFiles::Output::finish() {
   file_.close();
-  replace(path_, written_path_);
+  if (std::rename(written_path_.c_str(), path_.c_str()) != 0) {
+    throw RunError(fmt::format("cannot replace {}: {}.", path_, system_message(errno)));
+  }
+  sync_name(path_);
   undo_ = false;
 }
 

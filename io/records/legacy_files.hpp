@@ -36,11 +36,8 @@ class LegacyFiles {
   /// Puts the entries so far on the disk.
   void flush();
 
-  /// After `flush`.
-  void finish();
-
-  /// Does the `finish` of a run that was killed just before it.
-  static void finish_for_dead_run(const std::string& folder);
+  /// After `flush`: gives one of the files, numbered as in `paths_in`, its new contents.
+  void finish(std::size_t which) { (which == 0 ? values_ : text_).finish(); }
 
  private:
   /// Text or bytes that are added to the end of a file, or of a partial file that will replace it.

@@ -31,6 +31,19 @@ std::optional<Shape> Arguments::shape(const std::string& name) const {
   return given ? std::optional(parse_shape("--" + name, *given)) : std::nullopt;
 }
 
+std::vector<double> Arguments::numbers(const std::string& name, std::string_view form) const {
+  const auto given = text(name);
+  if (!given) return {};
+  std::vector<double> values;
+  for (const std::string_view item : split(*given, ',')) {
+    const auto value = parse_number(item);
+    if (!value) refuse_value("--" + name, *given, form);
+    values.push_back(*value);
+  }
+  if (values.size() != split(form, ',').size()) refuse_value("--" + name, *given, form);
+  return values;
+}
+
 std::vector<std::string> Arguments::all(const std::string& name) const {
   const std::string given = text(name).value_or("");
   const auto values = split_words(given, {&between_values, 1});

@@ -26,6 +26,9 @@ class Arguments {
   [[nodiscard]] std::optional<double> number(const std::string& name) const;
   [[nodiscard]] std::optional<Shape> shape(const std::string& name) const;
 
+  /// As many numbers as `form`, such as `ROW,COL`, has items; none if the option is absent.
+  [[nodiscard]] std::vector<double> numbers(const std::string& name, std::string_view form) const;
+
   /// The values of a repeated option.
   [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
 

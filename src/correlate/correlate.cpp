@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "io/hdf5/contents.hpp"
-#include "io/paths.hpp"
 #include "io/picture/canvas.hpp"
 #include "io/records/live_stream.hpp"
 #include "runtime/text.hpp"
@@ -110,13 +109,8 @@ void check_outputs(Run& run, const Communicator& ranks, const CorrelateRequest& 
         "{} exists, and holds the blocks of a live run. Rename it, or pass --overwrite.", partial));
   }
   std::vector<SideFile> sides;
-  if (!request.legacy.empty() && ranks.is_root()) {
-    if (run.is_already_complete()) {
-      LegacyOutput::check_finished(request, options);
-    } else {
-      sides = LegacyOutput::prepare(request, options);
-    }
-  }
+  if (!request.legacy.empty() && ranks.is_root() && !run.is_already_complete())
+    sides = LegacyOutput::prepare(request, options);
   sides.push_back({"--quicklook", request.quicklook, png_signature});
   run.check_outputs({options.output}, sides, facts.files);
 }
@@ -154,7 +148,7 @@ void compute_result(Run& run, Communicator& ranks, const CorrelateRequest& reque
   if (!request.legacy.empty()) {
     legacy = std::make_unique<LegacyOutput>(ranks, request, options,
                                             live ? std::nullopt : std::optional(input.length()),
-                                            result.stored());
+                                            result.stored().file().staged().is_continued());
   }
   Blocks blocks(parameters, result, legacy.get());
   work.start(run.placement().device, blocks);
@@ -176,10 +170,11 @@ void compute_result(Run& run, Communicator& ranks, const CorrelateRequest& reque
     result.write(totals);
     if (legacy) legacy->stage();
   }
-  result.publish(length_attributes(parameters.cuts, input.length()));
+  result.publish(length_attributes(parameters.cuts, input.length()), [&] {
+    if (legacy) run.after_result([&] { legacy->finish(); });
+  });
 
   run.after_result([&] {
-    if (legacy) legacy->finish();
     if (!request.quicklook.empty())
       draw_correlation_quicklook(totals, parameters, request.quicklook);
   });
@@ -203,7 +198,7 @@ RunSummary run_correlate(Communicator& ranks, const CorrelateRequest& asked, Run
       correlation_layout(parameters, facts.live ? std::nullopt : std::optional(input->length()));
   append(layout.attributes, facts.attributes);
   // The entries of earlier attempts exist only if those were asked for them.
-  if (!request.legacy.empty()) layout.attributes.emplace_back("legacy", Index{1});
+  if (!request.legacy.empty()) layout.attributes.emplace_back("legacy", request.legacy);
   Run run(ranks, options, observer, "correlate");
   if (facts.live) {
     options.resume = false;
@@ -218,8 +213,9 @@ RunSummary run_correlate(Communicator& ranks, const CorrelateRequest& asked, Run
   if (!run.is_already_complete()) {
     append(layout.attributes, run.provenance());
     compute_result(run, ranks, request, options, layout, *input, work, observer);
-  } else if (!request.quicklook.empty() && !is_present(request.quicklook)) {
-    observer.warn("--quicklook is drawn only by the run that completes the result.");
+  } else {
+    if (!request.legacy.empty()) LegacyOutput::catch_up(ranks, request, options, input->length());
+    run.warn_if_not_drawn(request.quicklook);
   }
   return run.finish(input->bytes_read(), 0);
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "io/input_stamps.hpp"
 #include "io/paths.hpp"
 
 namespace halocorr {
@@ -17,8 +18,11 @@ Index entry_values(const CorrelationParameters& parameters) {
   return parameters.g2 ? square * square : square;
 }
 
-std::string folder_lock(const std::string& folder) {
-  return lock_path(folder + "/.halocorr-spool");
+std::string spool_in(const std::string& progress) { return progress + "/legacy"; }
+
+double checksum_of(Index block, std::span<const double> values) {
+  const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  return static_cast<double>((std::hash<std::string_view>()(bytes) >> 12U) + block);
 }
 
 }  // namespace
@@ -34,41 +38,47 @@ std::vector<SideFile> LegacyOutput::prepare(const CorrelateRequest& request,
   return files;
 }
 
+void LegacyOutput::catch_up(Communicator& ranks, const CorrelateRequest& request,
+                            const RunOptions& options, Index samples) {
+  const std::string target = link_target(options.output);
+  const bool unfinished =
+      is_present(spool_in(progress_path(target))) && !is_present(partial_path(target));
+  if (ranks.broadcast_flag(unfinished)) {
+    if (ranks.is_root()) make_folder(request.legacy);
+    LegacyOutput output(ranks, request, options, samples, true);
+    if (!ranks.is_root()) return;
+    output.stage();
+    output.finish();
+  }
+  if (!ranks.is_root() || std::ranges::all_of(LegacyFiles::paths_in(request.legacy), is_present))
+    return;
+  throw InputError(options.output + " is complete, but the files of --legacy are not in " +
+                   request.legacy + ". To write them again, give --overwrite without --resume.");
+}
+
 LegacyOutput::LegacyOutput(Communicator& ranks, const CorrelateRequest& request,
-                           const RunOptions& options, std::optional<Index> samples,
-                           ResumableResult& result)
+                           const RunOptions& options, std::optional<Index> samples, bool continued)
     : folder_(request.legacy),
       existing_(policy_of(request, options)),
       header_{4 * request.parameters.cuts.period * request.parameters.cuts.block_segments,
               request.parameters.rate(), entry_values(request.parameters), !samples},
       blocks_(request.parameters.cuts.blocks_in(samples.value_or(0))),
-      spool_path_(result.folder().side_file("legacy")) {
-  if (ranks.is_root()) lock_.emplace(folder_lock(folder_), folder_);
+      progress_(progress_path(link_target(options.output))) {
+  if (ranks.is_root()) lock_.emplace(lock_path(folder_ + "/.halocorr-spool"), folder_);
   if (!samples) return;
-  const Index size = blocks_ * (header_.entry_values + 1) * Index{sizeof(double)};
-  if (ranks.is_root() && !result.file().staged().is_continued()) {
-    check_free_space(spool_path_, size);
-    const File spool(spool_path_, O_WRONLY | O_CREAT, spool_path_);
+  const std::string path = spool_in(progress_);
+  const Index size = blocks_ * entry_bytes();
+  if (ranks.is_root() && !continued) {
+    check_free_space(path, size);
+    const File spool(path, O_WRONLY | O_CREAT, path);
     spool.write_at(size - 1, std::array{std::byte{}});
     spool.sync();
-    sync_name(spool_path_);
+    sync_name(path);
   }
   ranks.agree();
-  spool_ = std::make_unique<File>(spool_path_, O_WRONLY, spool_path_);
-  if (spool_->size() == size) return;
-  throw InputError("the progress record " + spool_path_ +
-                   " is damaged. Start afresh, without --resume.");
-}
-
-void LegacyOutput::check_finished(const CorrelateRequest& request, const RunOptions& options) {
-  const std::string target = link_target(options.output);
-  if (is_present(progress_path(target)) && !is_present(partial_path(target))) {
-    const OutputLock lock(folder_lock(request.legacy), request.legacy);
-    LegacyFiles::finish_for_dead_run(request.legacy);
-  }
-  if (std::ranges::all_of(LegacyFiles::paths_in(request.legacy), is_present)) return;
-  throw InputError(options.output + " is complete, but the files of --legacy are not in " +
-                   request.legacy + ". To write them again, give --overwrite without --resume.");
+  if (is_present(path)) spool_ = std::make_unique<File>(path, O_WRONLY, path);
+  if (!spool_ || spool_->size() != size) refuse_spool();
+  ranks.agree();
 }
 
 void LegacyOutput::add(Index block, std::vector<double> entry, double time) {
@@ -79,8 +89,8 @@ void LegacyOutput::add(Index block, std::vector<double> entry, double time) {
     return;
   }
   entry.push_back(time);
-  const ConstBytes bytes = std::as_bytes(std::span(entry));
-  spool_->write_at(block * std::ssize(bytes), bytes);
+  entry.push_back(checksum_of(block, entry));
+  spool_->write_at(block * entry_bytes(), std::as_bytes(std::span(entry)));
 }
 
 void LegacyOutput::flush() {
@@ -94,18 +104,49 @@ void LegacyOutput::flush() {
 void LegacyOutput::stage() {
   if (!spool_) return;
   open_files();
-  const File spool = File::open_to_read(spool_path_);
-  std::vector<double> entry(header_.entry_values + 1);
-  const Bytes bytes = std::as_writable_bytes(std::span(entry));
+  const File spool = File::open_to_read(spool_in(progress_));
+  const Index values = header_.entry_values;
+  std::vector<double> entry(values + 2);
   for (Index block = 0; block < blocks_; ++block) {
-    spool.read_at(block * std::ssize(bytes), bytes);
-    files_->add(std::span(entry).first(header_.entry_values), entry.back());
+    spool.read_at(block * entry_bytes(), std::as_writable_bytes(std::span(entry)));
+    if (entry.back() != checksum_of(block, std::span(entry).first(values + 1))) refuse_spool();
+    files_->add(std::span(entry).first(values), entry[values]);
   }
   files_->flush();
+  note_staged_files();
+}
+
+void LegacyOutput::finish() {
+  for (std::size_t i = 0; i < finished_.size(); ++i) {
+    if (!finished_.at(i)) files_->finish(i);
+  }
+}
+
+Index LegacyOutput::entry_bytes() const {
+  return (header_.entry_values + 2) * Index{sizeof(double)};
+}
+
+void LegacyOutput::refuse_spool() const {
+  throw InputError("the progress record " + spool_in(progress_) +
+                   " is damaged or missing. To start afresh, remove " + progress_ + ".");
 }
 
 void LegacyOutput::open_files() {
   files_ = std::make_unique<LegacyFiles>(folder_, existing_, header_, header_.clock_times);
+}
+
+void LegacyOutput::note_staged_files() {
+  const std::vector<std::string> paths = LegacyFiles::paths_in(folder_);
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    const std::string note = progress_ + "/staged-" + std::to_string(i);
+    finished_.at(i) = is_present(note) && File::open_to_read(note).head(256) == stamp_of(paths[i]);
+    if (finished_.at(i)) continue;
+    const std::string stamp = stamp_of(partial_path(paths[i]));
+    const File file(note, O_WRONLY | O_CREAT | O_TRUNC, note);
+    file.write_at(0, std::as_bytes(std::span(stamp)));
+    file.sync();
+    sync_name(note);
+  }
 }
 
 }  // namespace halocorr

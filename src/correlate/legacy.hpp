@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "io/output_lock.hpp"
 #include "io/records/legacy_files.hpp"
 #include "src/correlate/correlate.hpp"
-#include "src/resumable_result.hpp"
 
 namespace halocorr {
 
@@ -15,12 +15,13 @@ class LegacyOutput {
   /// On the root, before any work. Returns the files that will be written.
   static std::vector<SideFile> prepare(const CorrelateRequest& request, const RunOptions& options);
 
+  /// Collective, when --resume has found the result complete: does what its run may have left.
+  static void catch_up(Communicator& ranks, const CorrelateRequest& request,
+                       const RunOptions& options, Index samples);
+
   /// Collective. `samples` is absent for a live stream.
   LegacyOutput(Communicator& ranks, const CorrelateRequest& request, const RunOptions& options,
-               std::optional<Index> samples, ResumableResult& result);
-
-  /// On the root, when --resume has found the result complete.
-  static void check_finished(const CorrelateRequest& request, const RunOptions& options);
+               std::optional<Index> samples, bool continued);
 
   void add(Index block, std::vector<double> entry, double time);
 
@@ -31,19 +32,25 @@ class LegacyOutput {
   void stage();
 
   /// On the root, once the result has its name.
-  void finish() { files_->finish(); }
+  void finish();
 
  private:
+  [[nodiscard]] Index entry_bytes() const;
+  [[noreturn]] void refuse_spool() const;
   void open_files();
+
+  /// Stores the stamps of the staged files. After a crash, a file that has its stamp is finished.
+  void note_staged_files();
 
   std::string folder_;
   ExistingFiles existing_;
   LegacyHeader header_;
   Index blocks_;
   std::optional<OutputLock> lock_;
-  std::string spool_path_;
-  std::unique_ptr<File> spool_;  ///< Each entry, followed by its time.
+  std::string progress_;
+  std::unique_ptr<File> spool_;  ///< Each entry, followed by its time and a checksum.
   std::unique_ptr<LegacyFiles> files_;
+  std::array<bool, 2> finished_{};
 };
 
 }  // namespace halocorr

@@ -34,7 +34,7 @@ class CorrelationResult {
   void share();
 
   /// Collective. A live stream's result gets the attributes that were not known at its start.
-  void publish(const Attributes& of_live_stream);
+  void publish(const Attributes& of_live_stream, const std::function<void()>& then);
 
   [[nodiscard]] Index bytes_written() const { return bytes_written_; }
 

@@ -85,3 +85,14 @@ def test_headerless_phase_beside_an_envi_image_of_its_stem(pair):
     np.save("phase.npy", phase)
     found = coherence("e.slc", "b.npy", "--flatten", "e.phs")
     assert_same_bits(found, coherence("a.npy", "b.npy", "--flatten", "phase.npy"))
+
+
+def test_viewing_an_input_does_not_block_resume_but_a_new_no_data_value_does(pair):
+    gdal("gdal_translate", sar.envi(pair[0], "a"), "a.tif")
+    job = ["coherence", "a.tif", "b.npy", "-o", "out.h5", "--resume"]
+    halocorr(*job)
+    gdal("gdalinfo", "-stats", "a.tif")
+    assert "already complete" in halocorr(*job).stderr
+    band = '<PAMRasterBand band="1"><NoDataValue>7</NoDataValue></PAMRasterBand>'
+    Path("a.tif.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>")
+    refused(job, "reference_nodata was absent")

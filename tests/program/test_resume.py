@@ -115,6 +115,9 @@ def test_changed_pairs_of_a_stack_are_refused(stopped):
     stop(*words, "--overwrite")
     Path("pairs.txt").write_text("0 1\n0 2\n")
     refused(words, "the pairs have changed")
+    Path("same.txt").write_text("0,1\n1,2\n")
+    halocorr(*words, "--pairs", "same.txt")
+    assert last_report()["work_resumed"] > 0
 
 
 def test_damaged_record_is_refused_and_without_it_its_work_is_redone(stopped):
@@ -188,16 +191,37 @@ def test_legacy_files_are_written_once_by_the_attempt_that_finishes():
     expected = take_outputs()
     stop(*legacy, memory="2MiB")
     assert os.listdir("lab") == []
-    refused(job, "legacy was 1")
-    halocorr(*legacy)
+    refused(job, "legacy was lab, and is now absent")
+    spool = (PROGRESS / "legacy").read_bytes()
+    for damaged in (spool[:-8], bytes(8) + spool[8:]):
+        (PROGRESS / "legacy").write_bytes(damaged)
+        refused(legacy, "legacy is damaged")
+    (PROGRESS / "legacy").write_bytes(spool)
 
-    # As a kill leaves it between the renaming of the result and that of the two files.
-    PROGRESS.mkdir()
-    os.rename("lab/cm.bin", "lab/cm.bin.partial")
     halocorr(*legacy)
-    assert not PROGRESS.exists()
-    refused([*job, "--legacy", "other"], "not in other")
+    assert "already complete" in halocorr(*legacy).stderr
+    refused([*job, "--legacy", "other", "--append"], "legacy was lab, and is now other")
     assert_same_bits(take_outputs(), expected)
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+@pytest.mark.parametrize("name", ["cm.bin", "analysis.txt"])
+@pytest.mark.parametrize("fault", ["error=ENOSPC", "signal=KILL"])
+def test_legacy_files_are_appended_once_after_a_fault_at_the_very_end(name, fault):
+    make_record(30_000).tofile("x.bin")
+    job = ["correlate", "x.bin", *RESUME[3:], "--sample-rate", 1, "--legacy", "lab", "--append"]
+    halocorr(*job)
+    once = {path: path.read_bytes() for path in Path("lab").iterdir()}
+    os.remove("out.h5")
+    calls = "rename,renameat,renameat2"
+    strace = ["strace", "-o", os.devnull, "-P", f"lab/{name}.partial", "-e", f"inject={calls}:{fault}"]
+    assert execute(command(*job, wrapper=strace)).returncode != 0
+    assert Path("lab", name).read_bytes() == once[Path("lab", name)]
+    assert "already complete" in halocorr(*job, ranks=2).stderr
+    assert {path: path.read_bytes() for path in Path("lab").iterdir()} == {
+        path: 2 * contents for path, contents in once.items()
+    }
+    assert not PROGRESS.exists()
 
 
 @pytest.mark.parametrize("name", ["coherence", "correlate"])

@@ -122,10 +122,18 @@ def test_array_has_a_task_for_each_pair(cluster, pair):
 
 @pytest.mark.parametrize(
     ("text", "phrase"),
-    [("a b\n\nc\n", "line 3"), ("a b x\nc d x\n", "output of line 1"), ("# none\n", "no pair")],
+    [
+        ("a b\t# fine\n\nc\n", "line 3"),
+        ("a b x.h5\nb a ./x.h5\n", "output of line 1"),
+        ("a b c.h5\nc.h5:/slc a\n", "an input of line 2"),
+        ("a a b.slc\n", "not named .h5"),
+        ("a, b, x.h5\n", "no file a,"),
+        ("# none\n", "no pair"),
+    ],
 )
 def test_bad_list_is_refused_before_submission(cluster, text, phrase):
-    Path("list").write_text(text)
+    for name in ("a", "b", "c.h5", "list"):
+        Path(name).write_text(text)
     assert phrase in cluster.run(JOBS / "submit.sh", "pairs", "list", status=2).stderr
 
 

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "io/attributes.hpp"
+#include "io/fits/units.hpp"
+#include "io/row_writer.hpp"
+#include "io/staged_file.hpp"
+
+namespace halocorr::fits {
+
+/// Text, whole and real numbers as a card. A longer text is cut.
+std::string make_card(std::string_view key, const AttributeValue& value);
+
+/// HISTORY cards for a text of any length. Bytes that are not ASCII are written as `\xNN`.
+Cards history_cards(std::string_view text);
+
+/// The cards of `unit`, and those that it inherits from `primary`, without any that say how the
+/// data is stored.
+Cards descriptive_cards(const Unit& unit, const Unit* primary);
+
+/// Those of `cards` that place the first two axes on the sky, and the data's unit.
+Cards sky_cards(const Cards& cards);
+
+struct Image {
+  std::string name;
+  SampleType type;  ///< float32 or float64.
+  std::vector<Index> shape;
+  Cards cards;
+};
+
+/// A FITS file that all ranks write. The first image is the primary one.
+class ImageFile : public StagedFile {
+ public:
+  /// Collective.
+  ImageFile(Communicator& ranks, const std::string& path, bool overwrite,
+            const std::vector<Image>& images);
+
+  /// A writer for each image, which takes big-endian rows.
+  [[nodiscard]] const std::vector<RowWriter>& layers() const { return layers_; }
+
+ private:
+  std::vector<RowWriter> layers_;
+};
+
+}  // namespace halocorr::fits

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <variant>
+
+#include "kernels/deconvolution/fit.hpp"
+
+namespace halocorr::deconvolution {
+
+using AnyStep = std::variant<Fill, Fit<few_terms>, Fit<most_terms>, Evaluate, Subtract>;
+
+void apply_on_gpu(const Stream& stream, const AnyStep& step);
+
+}  // namespace halocorr::deconvolution

@@ -1,0 +1,220 @@
+#include "kernels/deconvolution/deconvolution.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/deconvolution/backends.hpp"
+#include "kernels/deconvolution/resampling.hpp"
+#include "runtime/error.hpp"
+#include "runtime/text.hpp"
+#include "runtime/thread_pool.hpp"
+
+namespace halocorr {
+
+using namespace deconvolution;
+
+namespace {
+
+void validate(const DeconvolutionParameters& p) {
+  check_range("--order", static_cast<double>(p.order), 0, max_order);
+  if (std::ssize(p.wavelengths) <= p.order) {
+    throw InputError(
+        fmt::format("--order {} needs {} planes or more, but the cube has {}. Give a lower order.",
+                    p.order, p.order + 1, p.wavelengths.size()));
+  }
+  const auto rows = static_cast<double>(p.field.rows);
+  const auto cols = static_cast<double>(p.field.cols);
+  check_range("the row of --center", p.centre_row, -4 * rows, 5 * rows);
+  check_range("the column of --center", p.centre_col, -4 * cols, 5 * cols);
+  if (p.protect) check_range("the radius of --protect", p.protect->radius, 0, 1e9);
+  for (const double wavelength : p.wavelengths) {
+    if (wavelength > 0 && std::isnormal(wavelength)) continue;
+    throw InputError(fmt::format(
+        "a plane's wavelength is {}, which is not positive. Give --wavelengths.", wavelength));
+  }
+  const auto [shortest, longest] = std::ranges::minmax(p.wavelengths);
+  if (longest > shortest && longest <= max_wavelength_ratio * shortest) return;
+  throw InputError(fmt::format(
+      "the wavelengths run from {} to {}, but must differ, and by a factor of {} at most. Check "
+      "them, or give --wavelengths.",
+      shortest, longest, max_wavelength_ratio));
+}
+
+std::vector<double> checked_ratios(const DeconvolutionParameters& parameters) {
+  validate(parameters);
+  std::vector<double> ratios = parameters.wavelengths;
+  const double longest = std::ranges::max(ratios);
+  for (double& ratio : ratios) ratio = longest / ratio;
+  return ratios;
+}
+
+std::vector<float> polynomial_variable(std::vector<double> values, Basis basis) {
+  for (double& value : values) value = basis == Basis::wavelength ? 1 / value : value;
+  const auto [least, most] = std::ranges::minmax(values);
+  std::vector<float> xs(values.size());
+  for (std::size_t i = 0; i < xs.size(); ++i)
+    xs[i] = static_cast<float>(2 * (values[i] - least) / (most - least) - 1);
+  return xs;
+}
+
+template <typename Step>
+void apply(const Stream& stream, const Step& step) {
+  if (stream.device() == Device::gpu) return apply_on_gpu(stream, step);
+  const Shape grid = step.grid();
+  const Index job_rows = ceil_div(grid.rows, 8 * Index{stream.workers().size()});
+  stream.workers().for_each(ceil_div(grid.rows, job_rows), [&](Index job) {
+    const Range rows = Range{0, grid.rows}.piece(job, job_rows);
+    for (Index row = rows.begin; row < rows.end; ++row) step(row, {0, grid.cols}, 1);
+  });
+}
+
+}  // namespace
+
+/// The parts of a band's scratch. Those for the model share memory with those for the input.
+struct Deconvolver::Workspace {
+  Patch* patches = nullptr;
+  float* table = nullptr;
+  Planes field{};
+  Planes half_rescaled{};
+  Planes rescaled{};
+  Planes model{};
+  Planes half_scaled_back{};
+  Index bytes = 0;
+  Index planes = 0;
+
+  void turn(const Stream& stream, Turn which, Planes in, Planes out) const {
+    resample(stream, {which, patches, planes, field.room.cols, table, in, out});
+  }
+};
+
+Deconvolver::Deconvolver(const DeconvolutionParameters& parameters)
+    : ratios_(checked_ratios(parameters)),
+      largest_ratio_(std::ranges::max(ratios_)),
+      xs_(polynomial_variable(ratios_, parameters.basis)),
+      rows_(parameters.field.rows, parameters.centre_row, largest_ratio_),
+      cols_(parameters.field.cols, parameters.centre_col, largest_ratio_),
+      terms_(static_cast<int>(parameters.order) + 1),
+      protect_(parameters.protect) {}
+
+Index Deconvolver::fit_row_size() const { return (coefficients + terms_) * grid().cols; }
+
+Range Deconvolver::rows_to_read(Step step, Range band, Index plane) const {
+  return patch(step, band, plane).stored_rows;
+}
+
+Index Deconvolver::room_rows(Step step, Index band_rows) const {
+  return std::min(field().rows, band_rows + (step == Step::fit ? taps + 2 * fill_reach : 0));
+}
+
+Index Deconvolver::scratch_bytes(Step step, Index band_rows) const {
+  return lay_out(step, band_rows, nullptr).bytes;
+}
+
+Patch Deconvolver::patch(Step step, Range band, Index plane) const {
+  const double ratio = ratios_[plane];
+  const Range all{0, field().rows};
+  Patch patch{.stored_rows = band,
+              .field_rows = band,
+              .grid_cols = cols_.covered(ratio),
+              .row_in_field = rows_.grid_in_field(ratio),
+              .col_in_field = cols_.grid_in_field(ratio),
+              .row_in_grid = rows_.field_in_grid(ratio),
+              .col_in_grid = cols_.field_in_grid(ratio),
+              .gain = 1 / (ratio * ratio),
+              .x = xs_[plane]};
+  if (step == Step::fit) {
+    patch.grid_rows = band.within(rows_.covered(ratio));
+    patch.field_rows = patch.row_in_field.taps_of(patch.grid_rows, all);
+    const Index reach = patch.field_rows.empty() ? 0 : fill_reach;
+    patch.stored_rows = Halo{reach, reach}.around(patch.field_rows).within(all);
+  }
+  patch.model_rows = patch.row_in_grid.taps_of(patch.field_rows, rows_.covered(ratio));
+  return patch;
+}
+
+Deconvolver::Workspace Deconvolver::lay_out(Step step, Index band_rows, std::byte* scratch) const {
+  const auto stretched = [&](Index rows) {
+    return floor_of(static_cast<double>(rows) * largest_ratio_) + 1;
+  };
+  const bool fitting = step == Step::fit;
+  const Index grid_rows = fitting ? band_rows : 0;
+  const Index field_rows = std::min(field().rows, band_rows + (fitting ? taps : 0));
+  const Index model_rows =
+      std::min(grid().rows, (fitting ? band_rows + stretched(taps) : stretched(band_rows)) + taps);
+
+  Workspace space{.field = {nullptr, {field_rows, field().cols}},
+                  .half_rescaled = {nullptr, {field().cols, grid_rows}},
+                  .rescaled = {nullptr, {grid_rows, grid().cols}},
+                  .model = {nullptr, {model_rows, grid().cols}},
+                  .half_scaled_back = {nullptr, {grid().cols, field_rows}},
+                  .planes = planes()};
+  const auto take = [&]<typename T>(T*& pointer, Index count) {
+    if (scratch != nullptr) pointer = reinterpret_cast<T*>(scratch + space.bytes);
+    space.bytes += round_up(count * Index{sizeof(T)}, 256);
+  };
+  const auto share = [&](Planes& one, Planes& other) {
+    take(one.data, planes() * std::max(one.room.count(), other.room.count()) + resampling_slack);
+    other.data = one.data;
+  };
+  take(space.patches, planes());
+  take(space.table, std::ssize(filter_table()));
+  share(space.field, space.field);
+  share(space.half_rescaled, space.half_scaled_back);
+  share(space.rescaled, space.model);
+  return space;
+}
+
+Deconvolver::Workspace Deconvolver::prepare(const Stream& stream, Step step, Range band,
+                                            Bytes scratch) const {
+  const Workspace space = lay_out(step, band.size(), scratch.data());
+  std::vector<Patch> patches(planes());
+  bool fits = space.bytes <= std::ssize(scratch);
+  for (Index plane = 0; plane < planes(); ++plane) {
+    const Patch& made = patches[plane] = patch(step, band, plane);
+    fits = fits && made.field_rows.size() <= space.field.room.rows &&
+           made.model_rows.size() <= space.model.room.rows;
+  }
+  if (!fits) throw std::invalid_argument("a band of a cube does not fit its scratch");
+  stream.copy(std::as_writable_bytes(std::span(space.patches, patches.size())),
+              std::as_bytes(std::span(patches)));
+  stream.copy(std::as_writable_bytes(std::span(space.table, filter_table().size())),
+              std::as_bytes(filter_table()));
+  return space;
+}
+
+void Deconvolver::scale_model_back(const Stream& stream, const float* fits,
+                                   const Workspace& space) const {
+  apply(stream, Evaluate{{fits, grid().cols, terms_}, space.patches, planes(), space.model});
+  space.turn(stream, Turn::rows_to_field, space.model, space.half_scaled_back);
+  space.turn(stream, Turn::cols_to_field, space.half_scaled_back, space.field);
+}
+
+void Deconvolver::fit(const Stream& stream, const RasterView& stored, Range band,
+                      const float* earlier, float* fits, int* holes, Bytes scratch) const {
+  const Workspace space = prepare(stream, Step::fit, band, scratch);
+  const Cube cube{stored, space.patches, planes(), room_rows(Step::fit, band.size())};
+  stream.clear(std::as_writable_bytes(std::span(holes, 1)));
+  if (earlier != nullptr) scale_model_back(stream, earlier, space);
+  apply(stream, Fill{cube, space.field, earlier != nullptr, holes});
+  space.turn(stream, Turn::rows_to_grid, space.field, space.half_rescaled);
+  space.turn(stream, Turn::cols_to_grid, space.half_rescaled, space.rescaled);
+
+  const Disc protect = protect_.value_or(Disc{.radius = -1});
+  const Fits<float> out{fits, grid().cols, terms_};
+  if (terms_ <= few_terms) {
+    apply(stream, Fit<few_terms>{cube, space.rescaled, band, protect, out});
+  } else {
+    apply(stream, Fit<most_terms>{cube, space.rescaled, band, protect, out});
+  }
+}
+
+void Deconvolver::subtract(const Stream& stream, const RasterView& stored, const float* fits,
+                           const DeconvolvedRows& out, Bytes scratch) const {
+  const Workspace space = prepare(stream, Step::subtract, out.rows, scratch);
+  scale_model_back(stream, fits, space);
+  apply(stream, Subtract{{stored, space.patches, planes(), out.rows.size()},
+                         space.field,
+                         {fits, grid().cols, terms_},
+                         out});
+}
+
+}  // namespace halocorr

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/deconvolution/geometry.hpp"
+#include "runtime/stream.hpp"
+#include "runtime/view.hpp"
+
+namespace halocorr {
+
+inline constexpr Index max_order = 15;
+inline constexpr double max_wavelength_ratio = 8;
+
+/// In pixels of the cube, from 0.
+struct Disc {
+  double row = 0;
+  double col = 0;
+  double radius = 0;
+};
+
+/// Where the star is, unless the user says otherwise.
+inline double middle_of(Index length) { return std::floor(static_cast<double>(length) / 2); }
+
+enum class Basis : std::uint8_t { inverse_wavelength, wavelength };
+
+struct DeconvolutionParameters {
+  Shape field;                      ///< Of a plane.
+  std::vector<double> wavelengths;  ///< Of each plane, in any unit and order.
+  double centre_row = 0;
+  double centre_col = 0;
+  Index order = 2;
+  Basis basis = Basis::inverse_wavelength;
+  std::optional<Disc> protect;
+};
+
+/// The same rows of a result in every plane, one plane after another. Null is "not wanted".
+struct DeconvolvedRows {
+  Range rows;
+  float* residual = nullptr;
+  float* model = nullptr;
+  float* collapsed = nullptr;  ///< One plane: the mean of the residual.
+  float* original = nullptr;   ///< One plane: the mean of the input.
+};
+
+/// Spectral deconvolution in two steps, each on bands of rows through all planes: fit the spaxels of
+/// the rescaled cube, then subtract the model. The rescaled cube never exists as a whole, and no bit
+/// depends on the bands.
+///
+/// A band's input is a `RasterView` with `room_rows` for each plane, which start with `rows_to_read`.
+class Deconvolver {
+ public:
+  enum class Step : std::uint8_t { fit, subtract };
+
+  /// Throws an `InputError` if a parameter is out of range.
+  explicit Deconvolver(const DeconvolutionParameters& parameters);
+
+  [[nodiscard]] Index planes() const { return std::ssize(ratios_); }
+  [[nodiscard]] Shape field() const { return {rows_.length(), cols_.length()}; }
+  [[nodiscard]] Shape grid() const { return {rows_.grid_length(), cols_.grid_length()}; }
+
+  /// The floats that hold the fits of one row of the grid.
+  [[nodiscard]] Index fit_row_size() const;
+
+  /// A band is of the grid's rows to fit, and of the field's to subtract.
+  [[nodiscard]] Range rows_to_read(Step step, Range band, Index plane) const;
+  [[nodiscard]] Index room_rows(Step step, Index band_rows) const;
+  [[nodiscard]] Index scratch_bytes(Step step, Index band_rows) const;
+
+  /// Fills the band's `fits`, and sets `holes` to 1 if it met a pixel without a value. Those are
+  /// filled from the `earlier` fits of the whole grid, or if that is null from their neighbours.
+  void fit(const Stream& stream, const RasterView& stored, Range band, const float* earlier,
+           float* fits, int* holes, Bytes scratch) const;
+
+  /// `fits` are those of the whole grid.
+  void subtract(const Stream& stream, const RasterView& stored, const float* fits,
+                const DeconvolvedRows& out, Bytes scratch) const;
+
+ private:
+  struct Workspace;
+
+  [[nodiscard]] deconvolution::Patch patch(Step step, Range band, Index plane) const;
+  [[nodiscard]] Workspace lay_out(Step step, Index band_rows, std::byte* scratch) const;
+  [[nodiscard]] Workspace prepare(const Stream& stream, Step step, Range band, Bytes scratch) const;
+
+  /// Puts the model of each patch's field rows into the workspace.
+  void scale_model_back(const Stream& stream, const float* fits, const Workspace& space) const;
+
+  std::vector<double> ratios_;
+  double largest_ratio_;
+  std::vector<float> xs_;
+  deconvolution::Direction rows_;
+  deconvolution::Direction cols_;
+  int terms_;
+  std::optional<Disc> protect_;
+};
+
+}  // namespace halocorr

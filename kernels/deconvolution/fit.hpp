@@ -1,0 +1,95 @@
+#pragma once
+
+#include "kernels/deconvolution/polynomial.hpp"
+#include "kernels/deconvolution/steps.hpp"
+
+namespace halocorr::deconvolution {
+
+/// The planes in which a spaxel has some standing.
+struct Span {
+  int count = 0;
+  float least = 1;
+  float most = -1;
+
+  HALOCORR_SHARED void add(float x) {
+    ++count;
+    least = std::min(least, x);
+    most = std::max(most, x);
+  }
+};
+
+/// Fits each spaxel. One with too few valid planes is fitted to its stand-ins, and marked: the
+/// interpolation around it needs a smooth model.
+template <int MostTerms>
+struct Fit {
+  enum Standing : std::uint8_t { outside, hole, shielded, valid };
+
+  Cube cube;
+  Planes rescaled;
+  Range band;
+  Disc protect;  ///< With a negative radius for none.
+  Fits<float> fits;
+
+  [[nodiscard]] Shape grid() const { return {band.size(), fits.cols}; }
+
+  HALOCORR_SHARED void operator()(Index line, Range cols, Index stride) const {
+    for (Index col = cols.begin; col < cols.end; col += stride) fit(band.begin + line, col);
+  }
+
+  [[nodiscard]] HALOCORR_SHARED Standing standing(Index plane, Index row, Index col) const {
+    const Patch& patch = cube.patches[plane];
+    if (!patch.grid_rows.contains(row) || !patch.grid_cols.contains(col)) return outside;
+    const Index r = patch.row_in_field.nearest(row, patch.field_rows);
+    const Index c = patch.col_in_field.nearest(col, {0, cube.stored.shape.cols});
+    if (std::isnan(cube(plane, r, c))) return hole;
+    if (protect.radius < 0) return valid;
+    const double down = static_cast<double>(r) - protect.row;
+    const double across = static_cast<double>(c) - protect.col;
+    return down * down + across * across <= protect.radius * protect.radius ? shielded : valid;
+  }
+
+  HALOCORR_SHARED void fit(Index row, Index col) const {
+    Span inside;
+    Span measured;
+    Span usable;
+    for (Index plane = 0; plane < cube.planes; ++plane) {
+      const Standing found = standing(plane, row, col);
+      if (found >= hole) inside.add(cube.patches[plane].x);
+      if (found >= shielded) measured.add(cube.patches[plane].x);
+      if (found == valid) usable.add(cube.patches[plane].x);
+    }
+    const bool fitted = usable.count >= fits.terms;
+    const Span used = fitted ? usable : inside;
+    const float width = std::max(used.most - used.least, 0.0F);
+    const float offset = (used.least + used.most) / 2;
+    const float scale = width > 0 ? 2 / width : 0;
+
+    LeastSquares<MostTerms> squares(fits.terms);
+    const bool uses_all_inside = used.count == inside.count;
+    for (Index plane = 0; plane < cube.planes; ++plane) {
+      const Patch& patch = cube.patches[plane];
+      if (!patch.grid_rows.contains(row) || !patch.grid_cols.contains(col)) continue;
+      if (!uses_all_inside && standing(plane, row, col) != valid) continue;
+      squares.add((patch.x - offset) * scale,
+                  patch.gain *
+                      rescaled.row(plane, row - patch.grid_rows.begin)[col - patch.grid_cols.begin]);
+    }
+    const auto solution = squares.solve();
+
+    const Index line = row - band.begin;
+    fits(line, col, is_fitted) = fitted ? 1 : 0;
+    fits(line, col, t_offset) = offset;
+    fits(line, col, t_scale) = scale;
+    // Carried far into a wide hole, a polynomial would be large enough to ring beyond it.
+    fits(line, col, least_x) = std::min(measured.least, used.least - width);
+    fits(line, col, most_x) = std::max(measured.most, used.most + width);
+    for (int term = 0; term < MostTerms && term < fits.terms; ++term)
+      fits(line, col, coefficients + term) = static_cast<float>(solution[term]);
+  }
+};
+
+/// Orders up to 2 have a kernel of their own, whose sums stay in registers.
+inline constexpr int few_terms = 3;
+inline constexpr int most_terms = max_order + 1;
+
+}  // namespace halocorr::deconvolution
