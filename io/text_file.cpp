@@ -25,7 +25,8 @@ std::optional<std::string> to_utf8(std::string text, const char* encoding) {
 }
 
 /// Windows PowerShell writes UTF-16, and older editors Windows-1252.
-std::string decode(const std::string& bytes, const std::string& path) {
+std::string decode(std::string bytes, const std::string& path) {
+  if (std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; })) return bytes;
   const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
   auto text = to_utf8(bytes, wide ? "UTF-16" : "UTF-8");
   if (!text && !wide) text = to_utf8(bytes, "WINDOWS-1252");
@@ -44,11 +45,13 @@ std::string read_text_file(const std::string& path, Index max_bytes) {
   std::string text = decode(file.head(max_bytes), path);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
 
-  std::string plain;
+  // In place, because a case file can be large.
+  std::size_t length = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text.compare(i, 2, "\r\n") != 0) plain += text[i] == '\r' ? '\n' : text[i];
+    if (text[i] != '\r' || text[i + 1] != '\n') text[length++] = text[i] == '\r' ? '\n' : text[i];
   }
-  return plain;
+  text.resize(length);
+  return text;
 }
 
 }  // namespace halocorr

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <mutex>
+
+#include "src/match/hit_spool.hpp"
+
+namespace halocorr {
+
+/// Which positions of each object are reported.
+struct Selection {
+  std::optional<double> threshold;  ///< All that are strictly better, or perfect.
+  bool first = false;               ///< Of those, only the first.
+  Index best = 1;                   ///< Without a threshold, so many of the best.
+};
+
+/// The hits of a run. Any thread may use it as a sink.
+class HitStore final : public HitSink {
+ public:
+  /// Hits that do not fit in memory wait in the folder of `output`, if that is not empty.
+  HitStore(Metric metric, Selection selection, Index objects, const std::string& output);
+
+  /// The memory that it needs if no object has more than so many positions.
+  [[nodiscard]] Index working_bytes(Index positions) const;
+
+  [[nodiscard]] std::optional<Wish> wish(Index object, Index row) const override;
+  void take(Index object, std::span<const Hit> hits) override;
+
+  /// Collective, after the last `take`. Chooses among the hits of all ranks, and returns how many
+  /// there are to report.
+  Index combine(Communicator& ranks);
+
+  /// Collective, after `combine`. By object; then by position, or the best first.
+  void replay(Communicator& ranks, const HitVisitor& visit) const;
+
+ private:
+  struct Shortlist {
+    std::vector<Hit> hits;
+    std::optional<Hit> last;  ///< Once there are enough, the one that a newcomer must beat.
+  };
+
+  [[nodiscard]] bool keeps_all() const { return selection_.threshold && !selection_.first; }
+  [[nodiscard]] bool precedes(const Hit& one, const Hit& other) const;
+  void shorten(Shortlist& list) const;
+  void visit_shortlists(const HitVisitor& visit) const;
+
+  Metric metric_;
+  Selection selection_;
+  mutable std::mutex mutex_;
+  std::vector<Shortlist> shortlists_;
+  HitSpool spool_;
+};
+
+}  // namespace halocorr

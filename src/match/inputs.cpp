@@ -1,0 +1,61 @@
+#include "src/match/inputs.hpp"
+
+#include <fmt/core.h>
+
+#include "io/formats/products.hpp"
+#include "runtime/error.hpp"
+#include "runtime/text.hpp"
+
+namespace halocorr {
+namespace {
+
+/// Refuses to pick one of several bands unasked.
+std::unique_ptr<RasterReader> open_one_band(const RasterSource& source) {
+  auto reader = open_raster(source, SampleKind::any);
+  if (reader->info().bands == 1 || source.band) return reader;
+  throw InputError(fmt::format("{0} has {1} bands or planes. Pick one with --band, from 1 to {1}.",
+                               reader->info().name, reader->info().bands));
+}
+
+void add_object(ObjectSet& objects, RasterReader& reader, const RasterInfo& picture,
+                Observer& observer) {
+  const RasterInfo& info = reader.info();
+  const std::string name = fmt::format("object {}, {},", objects.size(), info.name);
+  if (info.shape.rows > picture.shape.rows || info.shape.cols > picture.shape.cols) {
+    observer.warn(fmt::format("{} is {}: larger than the picture, which is {}. It has no hits.",
+                              name, to_string(info.shape), to_string(picture.shape)));
+    return objects.add({.shape = info.shape});
+  }
+  if (info.shape.count() > max_object_samples - std::ssize(objects.samples())) {
+    throw InputError(
+        fmt::format("{} is {}, which takes the objects beyond the limit of 2^28 samples in all. "
+                    "Cut it smaller.",
+                    name, to_string(info.shape)));
+  }
+  const Buffer stored(Memory::host, info.shape.count() * size_of(info.encoding.type));
+  for (const Job& job : reader.read(whole(info.shape), stored.bytes())) job();
+  objects.add({stored.data(), info.shape, info.encoding});
+  if (objects[objects.size() - 1].has_nan)
+    observer.warn(name + " holds NaN or no-data, so all its scores are NaN. It has no hits.");
+}
+
+}  // namespace
+
+MatchInputs::MatchInputs(std::vector<RasterSource> sources, Metric metric, Observer& observer)
+    : objects(metric) {
+  choose_common_channel(sources, observer);
+  picture = open_one_band(sources.at(0));
+  files = picture->info().files;
+  bool any_has_bands = picture->info().bands > 1;
+  for (const RasterSource& source : std::span(sources).subspan(1)) {
+    const auto reader = open_one_band(source);
+    add_object(objects, *reader, picture->info(), observer);
+    const RasterInfo& info = object_infos.emplace_back(reader->info());
+    files.insert(files.end(), info.files.begin(), info.files.end());
+    object_bytes_read += reader->bytes_read();
+    any_has_bands |= info.bands > 1;
+  }
+  if (!any_has_bands) check_band_was_used(sources[0], picture->info());
+}
+
+}  // namespace halocorr

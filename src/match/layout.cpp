@@ -1,0 +1,71 @@
+#include "src/match/layout.hpp"
+
+#include <fmt/core.h>
+
+#include "io/map_layout.hpp"
+#include "src/coherence_layout.hpp"
+
+namespace halocorr {
+namespace {
+
+/// Maps differ in size, so each has axes of its own.
+void add_map(ResultLayout& layout, Index object, Shape positions, Metric metric,
+             const std::optional<Georeferencing>& grid) {
+  ResultLayout own{
+      .axes = {{"row", positions.rows}, {"col", positions.cols}},
+      .layers = {{fmt::format("score/{}", object),
+                  SampleType::float32,
+                  {layout.axes.size(), layout.axes.size() + 1},
+                  {{"long_name",
+                    fmt::format("{} with the object's top-left corner here", name_of(metric))}}}}};
+  if (grid) put_on_map(own, *grid);
+  for (Axis& axis : own.axes) {
+    axis.name += fmt::format("_{}", object);
+    layout.axes.push_back(axis);
+  }
+  layout.layers.push_back(own.layers[0]);
+  layout.constants = own.constants;
+}
+
+}  // namespace
+
+ResultLayout match_layout(const MatchRequest& request, const MatchInputs& inputs,
+                          const Matcher& matcher) {
+  const RasterInfo& picture = inputs.picture->info();
+  ResultLayout layout{
+      .attributes = {{"metric", std::string(name_of(request.metric))},
+                     {"input_shape", std::vector{picture.shape.rows, picture.shape.cols}}}};
+  const Selection& selection = request.selection;
+  if (selection.threshold) {
+    append(layout.attributes,
+           {{"threshold", *selection.threshold}, {"first", Index{selection.first}}});
+  } else {
+    layout.attributes.emplace_back("best", selection.best);
+  }
+  append(layout.attributes, input_attributes("picture", &picture));
+  for (Index i = 0; i < inputs.objects.size(); ++i) {
+    append(layout.attributes,
+           input_attributes(fmt::format("object_{}", i), &inputs.object_infos[i]));
+    if (request.maps && matcher.positions(i).count() > 0)
+      add_map(layout, i, matcher.positions(i), request.metric, picture.georeferencing);
+  }
+  return layout;
+}
+
+Table hit_table(Index rows) {
+  return {"hits",
+          "hit",
+          {{"object", SampleType::int64},
+           {"row", SampleType::int64},
+           {"col", SampleType::int64},
+           {"score", SampleType::float64}},
+          rows};
+}
+
+std::vector<std::string> optional_result(const std::string& path) {
+  if (path.empty()) return {};
+  check_result_name(path);
+  return {path};
+}
+
+}  // namespace halocorr

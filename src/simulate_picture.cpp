@@ -1,0 +1,140 @@
+#include "src/simulate_picture.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <filesystem>
+
+#include "io/formats/npy.hpp"
+#include "io/paths.hpp"
+#include "io/plain_array_file.hpp"
+#include "io/raster_reader.hpp"
+#include "io/table.hpp"
+#include "src/layer_work.hpp"
+
+namespace halocorr {
+namespace {
+
+/// With the picture as its only layer so far.
+ResultLayout picture_layout(const PictureModel& model) {
+  return {.attributes = {{"seed", static_cast<Index>(model.seed)},
+                         {"copies", model.copies},
+                         {"noise", model.noise}},
+          .axes = {{"row", model.shape.rows},
+                   {"col", model.shape.cols},
+                   {"object_row", model.object_shape.rows},
+                   {"object_col", model.object_shape.cols}},
+          .layers = {{"picture", SampleType::float32, {0, 1}}}};
+}
+
+class DrawingWork final : public LayerWork {
+ public:
+  DrawingWork(const PictureModel& model, const ResultLayout& layout)
+      : LayerWork(layout), model_(model), simulator_(model) {}
+
+  [[nodiscard]] const std::vector<Planted>& planted() const { return simulator_.planted(); }
+
+  [[nodiscard]] Footprint footprint(Device /*device*/, Index units) const override {
+    return {.outputs = output_bytes(units)};
+  }
+
+  void compute(const Stream& stream, const Tile& tile) const override {
+    constexpr Index job_rows = 16;
+    const View2D<float> out = output<float>(tile, 0);
+    stream.workers().for_each(ceil_div(out.shape.rows, job_rows), [&](Index job) {
+      const Range rows = tile.units.piece(job, job_rows);
+      simulator_.draw_picture(rows.begin, {out.row(job * job_rows), {rows.size(), out.shape.cols}});
+    });
+  }
+
+  /// Collective. Writes the picture, and on the root the objects.
+  void draw(const Communicator& ranks, Run& run, const std::vector<RowWriter>& layers) {
+    write_to(layers);
+    run.stream();
+    if (!ranks.is_root()) return;
+    std::vector<float> samples(model_.object_shape.count());
+    for (Index i = 0; i < model_.objects; ++i) {
+      simulator_.draw_object(i, {samples.data(), model_.object_shape});
+      layers.at(1 + i).write({0, model_.object_shape.rows}, std::as_bytes(std::span(samples)));
+      run.count_written(std::ssize(samples) * Index{sizeof(float)});
+    }
+  }
+
+ private:
+  PictureModel model_;
+  PictureSimulator simulator_;
+};
+
+void write_hdf5(Communicator& ranks, Run& run, DrawingWork& work, ResultLayout& layout,
+                const RunOptions& options) {
+  run.check_outputs({options.output}, {}, {});
+  append(layout.attributes, run.provenance());
+  ResultFile result(ranks, options.output, options.overwrite, layout);
+  work.draw(ranks, run, result.layers());
+  if (ranks.is_root()) {
+    const Table truth{
+        "truth",
+        "copy",
+        {{"object", SampleType::int64}, {"row", SampleType::int64}, {"col", SampleType::int64}},
+        std::ssize(work.planted())};
+    add_table(result.staged(), options.output, truth)
+        .write({0, truth.rows}, std::as_bytes(std::span(work.planted())));
+  }
+  result.publish();
+}
+
+void write_folder(Communicator& ranks, Run& run, DrawingWork& work, const ResultLayout& layout,
+                  const RunOptions& options) {
+  const std::filesystem::path folder = options.output;
+  if (ranks.is_root()) make_folder(folder);
+  std::vector<std::string> paths;
+  for (const Layer& layer : layout.layers) paths.push_back(folder / (layer.name + ".npy"));
+  paths.push_back(folder / "truth.csv");
+  for (const std::string& path : paths) run.check_outputs({path}, {}, {});
+
+  std::deque<PlainArrayFile> files;
+  std::vector<RowWriter> writers;
+  for (const Layer& layer : layout.layers) {
+    const Shape shape{layout.axes[layer.axes[0]].length, layout.axes[layer.axes[1]].length};
+    files.emplace_back(ranks, paths[files.size()], options.overwrite,
+                       npy_preamble(shape, layer.type), shape.rows,
+                       shape.cols * size_of(layer.type));
+    writers.push_back(files.back().rows());
+  }
+  std::string truth = "object,row,col\n";
+  for (const Planted& copy : work.planted())
+    truth += fmt::format("{},{},{}\n", copy.object, copy.row, copy.col);
+  files.emplace_back(ranks, paths.back(), options.overwrite, truth, 0, 0);
+  work.draw(ranks, run, writers);
+  for (StagedFile& file : files) file.publish();
+}
+
+}  // namespace
+
+RunSummary run_simulate_picture(Communicator& ranks, const PictureModel& model, RunOptions options,
+                                Observer& observer) {
+  check_raster_shape("--shape", model.shape);
+  check_raster_shape("--object-shape", model.object_shape);
+  require_cpu_for_simulation(options);
+  const std::string extension = extension_of(options.output);
+  if (extension == ".npy" || extension == ".tif" || extension == ".tiff" || extension == ".png") {
+    throw InputError(fmt::format(
+        "-o {}: a picture comes with its objects. Name a folder, or an .h5 file.", options.output));
+  }
+  allow_many_open_files();
+
+  ResultLayout layout = picture_layout(model);
+  DrawingWork work(model, layout);
+  for (Index i = 0; i < model.objects; ++i)
+    layout.layers.push_back({fmt::format("object_{}", i), SampleType::float32, {2, 3}});
+  Run run(ranks, options, observer, "simulate picture");
+  run.prepare(work, Schedule::all(model.shape.rows));
+  if (extension == ".h5" || extension == ".hdf5" || extension == ".nc") {
+    write_hdf5(ranks, run, work, layout, options);
+  } else {
+    write_folder(ranks, run, work, layout, options);
+  }
+  return run.finish(0, work.bytes_per_row());
+}
+
+}  // namespace halocorr
