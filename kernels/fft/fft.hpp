@@ -22,7 +22,6 @@ enum class Transform : std::uint8_t {
 /// shape alone, so equal inputs at the same place in a batch give equal bits.
 class Fft {
  public:
-  /// Make and destroy these on one thread.
   static std::unique_ptr<Fft> plan(Device device, Transform transform, Index length, Index batch);
 
   virtual ~Fft() = default;

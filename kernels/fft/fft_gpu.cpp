@@ -3,8 +3,9 @@
 
 #include <map>
 #include <mutex>
+#include <vector>
 
-#include "kernels/fft/fft.hpp"
+#include "kernels/fft/plane_fft.hpp"
 #include "runtime/error.hpp"
 #include "runtime/shared_library.hpp"
 
@@ -14,6 +15,10 @@ namespace {
 struct Cufft {
   SharedLibrary library{fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR), HALOCORR_CUDA_LIBRARIES};
   HALOCORR_LOADED(cufftPlan1d);
+  HALOCORR_LOADED(cufftCreate);
+  HALOCORR_LOADED(cufftSetAutoAllocation);
+  HALOCORR_LOADED(cufftMakePlanMany64);
+  HALOCORR_LOADED(cufftSetWorkArea);
   HALOCORR_LOADED(cufftSetStream);
   HALOCORR_LOADED(cufftExecD2Z);
   HALOCORR_LOADED(cufftExecZ2Z);
@@ -33,6 +38,12 @@ void check_cufft(cufftResult status, const char* action) {
 
 void destroy_plan(cufftHandle plan) noexcept { cufft().cufftDestroy(plan); }
 
+using Plan = Handle<cufftHandle, destroy_plan, -1>;
+
+int direction_of(Transform transform) {
+  return transform == Transform::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
+}
+
 class CufftPlans final : public Fft {
  public:
   CufftPlans(Transform transform, int length, int batch)
@@ -43,15 +54,12 @@ class CufftPlans final : public Fft {
     auto* const bins = reinterpret_cast<cufftDoubleComplex*>(out);
     check_cufft(transform_ == Transform::real_forward
                     ? functions_.cufftExecD2Z(plan, static_cast<double*>(in), bins)
-                    : functions_.cufftExecZ2Z(
-                          plan, static_cast<cufftDoubleComplex*>(in), bins,
-                          transform_ == Transform::forward ? CUFFT_FORWARD : CUFFT_INVERSE),
+                    : functions_.cufftExecZ2Z(plan, static_cast<cufftDoubleComplex*>(in), bins,
+                                              direction_of(transform_)),
                 "start a transform");
   }
 
  private:
-  using Plan = Handle<cufftHandle, destroy_plan, -1>;
-
   /// A plan has a work area, so each stream needs its own.
   cufftHandle plan_for(const Stream& stream) const {
     const std::lock_guard lock(mutex_);
@@ -73,7 +81,52 @@ class CufftPlans final : public Fft {
   mutable std::map<CUstream_st*, Plan> plans_;
 };
 
+/// One plan serves every stream, since each call brings its own work area.
+class CufftPlaneFft final : public PlaneFft {
+ public:
+  explicit CufftPlaneFft(Shape shape) : functions_(cufft()), size_(shape.count()) {
+    std::vector<long long> sides{shape.rows, shape.cols};
+    std::erase(sides, 1);
+    if (sides.empty()) return;
+    cufftHandle created = 0;
+    check_cufft(functions_.cufftCreate(&created), "start a plan");
+    plan_ = Plan(created);
+    check_cufft(functions_.cufftSetAutoAllocation(created, 0), "start a plan");
+    check_cufft(
+        functions_.cufftMakePlanMany64(created, static_cast<int>(sides.size()), sides.data(),
+                                       nullptr, 1, 0, nullptr, 1, 0, CUFFT_Z2Z, 1, &work_),
+        "plan a transform");
+  }
+
+  [[nodiscard]] Index work_bytes() const override { return static_cast<Index>(work_); }
+
+  void run(const Stream& stream, Transform transform, std::span<Complex128> planes,
+           Bytes work) const override {
+    if (!plan_) return;
+    const std::lock_guard lock(mutex_);
+    check_cufft(functions_.cufftSetStream(plan_.get(), stream.native()), "choose a stream");
+    if (work_ > 0)
+      check_cufft(functions_.cufftSetWorkArea(plan_.get(), work.data()), "take a work area");
+    for (Index first = 0; first < std::ssize(planes); first += size_) {
+      auto* const plane = reinterpret_cast<cufftDoubleComplex*>(&planes[first]);
+      check_cufft(functions_.cufftExecZ2Z(plan_.get(), plane, plane, direction_of(transform)),
+                  "start a transform");
+    }
+  }
+
+ private:
+  const Cufft& functions_;
+  Index size_;
+  std::size_t work_ = 0;
+  Plan plan_;
+  mutable std::mutex mutex_;
+};
+
 }  // namespace
+
+std::unique_ptr<PlaneFft> plan_plane_fft_on_gpu(Shape shape) {
+  return std::make_unique<CufftPlaneFft>(shape);
+}
 
 std::unique_ptr<Fft> plan_fft_on_gpu(Transform transform, Index length, Index batch) {
   return std::make_unique<CufftPlans>(transform, static_cast<int>(length), static_cast<int>(batch));

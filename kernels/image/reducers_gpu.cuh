@@ -1,0 +1,171 @@
+#pragma once
+
+#include "kernels/image/machine_gpu.cuh"
+
+// How a warp reduces its values. All its threads make every call together.
+
+namespace halocorr::image::detail {
+
+constexpr unsigned whole_warp = 0xFFFFFFFF;
+
+__device__ __forceinline__ bool leads_warp() { return threadIdx.x % 32 == 0; }
+
+/// Gives every thread what `combine` makes of the values of all.
+template <typename T, typename Combine>
+__device__ __forceinline__ T across_warp(T value, const Combine& combine) {
+#pragma unroll 1
+  for (int distance = 16; distance > 0; distance /= 2) {
+    auto words = from_bits<std::array<int, sizeof(T) / 4>>(value);
+    unrolled<sizeof(T) / 4>(
+        [&](int i) { words[i] = __shfl_xor_sync(whole_warp, words[i], distance); });
+    value = combine(value, from_bits<T>(words));
+  }
+  return value;
+}
+
+__device__ __forceinline__ Index warp_sum(Index value) {
+  return across_warp(value, [](Index a, Index b) { return a + b; });
+}
+
+__device__ __forceinline__ Extremes warp_extremes(Extremes own) {
+  return across_warp(own, [](Extremes a, const Extremes& b) {
+    a.add(b);
+    return a;
+  });
+}
+
+__device__ __forceinline__ void add_count(Index& total, Index count) {
+  if (count != 0) atomicAdd(reinterpret_cast<unsigned long long*>(&total), count);
+}
+
+inline __device__ __noinline__ void add_units(ExactSum& sum, Window window, std::int64_t upper,
+                                              std::int64_t lower) {
+  upper = warp_sum(upper);
+  lower = warp_sum(lower);
+  if (leads_warp()) window.add_to(sum, upper, lower);
+}
+
+/// A thread's share of a sum, on its way to the block's.
+struct WindowSum {
+  /// A warp's units have room for this many.
+  static constexpr int most_batches = (1 << 18) / 32 / thread_pixels;
+
+  Window window;
+  std::int64_t upper = 0;
+  std::int64_t lower = 0;
+
+  /// Leaves in `values` what lies below the window, and says whether the warp has any such.
+  __device__ __forceinline__ bool absorb(Values& values) {
+    double high = window.bias(0);
+    double low = window.bias(1);
+    bool inexact = false;
+    unrolled([&](int i) {
+      values[i] = Window::absorb(low, Window::absorb(high, values[i]));
+      inexact |= values[i] != 0;
+    });
+    upper += window.units(high, 0);
+    lower += window.units(low, 1);
+    return __any_sync(whole_warp, inexact) != 0;
+  }
+
+  __device__ __forceinline__ void flush(ExactSum& sum) {
+    add_units(sum, window, upper, lower);
+    upper = lower = 0;
+  }
+};
+
+/// What a block has gathered, in shared memory.
+struct BlockSummary {
+  ExactSum sum;
+  std::array<Extremes, block_threads / 32> extremes;
+};
+
+/// Most batches hold no new extreme and nothing below the window, and take the short way.
+class Summariser {
+ public:
+  __device__ Summariser(BlockSummary& block, const SummaryRequest& request)
+      : block_(block), request_(request) {}
+
+  __device__ __forceinline__ void take(Index first_pixel, Values& values) {
+    bool beyond = false;
+    unrolled([&](int i) { beyond |= values[i] < least_ || values[i] > greatest_; });
+    if (__any_sync(whole_warp, beyond) != 0) widen(first_pixel, values);
+    if (!request_.with_sum) return;
+    unrolled([&](int i) {
+      const bool counts = !std::isnan(values[i]);
+      finite_ += counts ? 1 : 0;
+      values[i] = counts ? values[i] : 0;
+    });
+    if (sum_.absorb(values)) add_rest(values);
+    if (++batches_ == WindowSum::most_batches) flush();
+  }
+
+  __device__ __forceinline__ void flush() {
+    sum_.flush(block_.sum);
+    const Index finite = warp_sum(finite_);
+    if (leads_warp()) add_count(request_.out->finite, finite);
+    finite_ = batches_ = 0;
+  }
+
+ private:
+  /// Notes new extremes, and takes out of `values` those that no window holds.
+  __device__ __forceinline__ void widen(Index first_pixel, Values& values) {
+    Extremes own = Extremes::none();
+    bool unusual = false;
+    unrolled([&](int i) {
+      const Index pixel = first_pixel + Batch::offset(i);
+      if (is_finite(values[i])) own.add({values[i], values[i], pixel, pixel});
+      unusual |= std::fabs(values[i]) >= Window::too_large;
+    });
+    if (unusual)
+      unrolled([&](int i) { values[i] = set_aside(values[i], block_.sum, *request_.out); });
+    Extremes& known = block_.extremes[threadIdx.x / 32];
+    own.add(known);
+    own = warp_extremes(own);
+    __syncwarp();
+    if (leads_warp()) known = own;
+    __syncwarp();
+    if (own.argmin < 0) return;
+    constexpr double limit = Window::too_large / 2;
+    least_ = std::fmax(own.min, -limit);
+    greatest_ = std::fmin(own.max, limit);
+    const Window window = Window::around(std::fmin(std::fmax(-own.min, own.max), limit));
+    if (window.exponent == sum_.window.exponent) return;
+    sum_.flush(block_.sum);
+    sum_.window = window;
+  }
+
+  /// What is left to add of `value`.
+  static __device__ __noinline__ double set_aside(double value, ExactSum& sum, Summary& out) {
+    if (!(std::fabs(value) >= Window::too_large)) return value;
+    if (is_finite(value)) {
+      sum.add(value);
+      return 0;
+    }
+    atomicAdd(
+        reinterpret_cast<unsigned long long*>(value > 0 ? &out.plus_infinite : &out.minus_infinite),
+        1);
+    return no_value;
+  }
+
+  __device__ __forceinline__ void add_rest(Values& values) {
+    for (bool more = true; more;) {
+      double largest = 0;
+      unrolled([&](int i) { largest = std::fmax(largest, std::fabs(values[i])); });
+      WindowSum rest{
+          Window::around(across_warp(largest, [](double a, double b) { return std::fmax(a, b); }))};
+      more = rest.absorb(values);
+      rest.flush(block_.sum);
+    }
+  }
+
+  BlockSummary& block_;
+  const SummaryRequest& request_;
+  double least_ = infinity;
+  double greatest_ = -infinity;
+  WindowSum sum_{Window::around(0)};
+  int finite_ = 0;
+  int batches_ = 0;
+};
+
+}  // namespace halocorr::image::detail

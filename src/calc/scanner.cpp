@@ -1,0 +1,93 @@
+#include "src/calc/scanner.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+
+#include "runtime/error.hpp"
+#include "runtime/text.hpp"
+
+namespace halocorr::calc {
+namespace {
+
+constexpr std::string_view white_space = " \t\r\n";
+constexpr std::string_view digits = "0123456789";
+constexpr std::string_view name_characters =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+
+std::string_view word_of(std::string_view text) {
+  return text.substr(0, text.find_first_not_of(name_characters));
+}
+
+/// What to write for the habits of other languages.
+std::string_view mend_for(std::string_view rest) {
+  constexpr std::string_view power = "There is no power operator: use square, sqrt or exp.";
+  constexpr std::string_view logic = "For 'and' multiply comparisons, and for 'or' take their max.";
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> mends{
+      {{"**", power},
+       {"^", power},
+       {"&", logic},
+       {"|", logic},
+       {"=", "To compare, write ==."},
+       {"[", "There is no indexing: pick a plane with --band."}}};
+  for (const auto& [start, mend] : mends) {
+    if (rest.starts_with(start)) return mend;
+  }
+  return "See halocorr calc --help.";
+}
+
+}  // namespace
+
+void Scanner::advance(std::size_t length) {
+  position_ = std::min(text_.find_first_not_of(white_space, position_ + length), text_.size());
+}
+
+bool Scanner::symbol(std::string_view wanted) {
+  if (!rest().starts_with(wanted) || rest().starts_with("**")) return false;
+  advance(wanted.size());
+  return true;
+}
+
+std::string_view Scanner::name() {
+  if (rest().find_first_of(digits) == 0) return {};
+  const std::string_view word = word_of(rest());
+  advance(word.size());
+  return word;
+}
+
+std::optional<Scanner::Number> Scanner::number() {
+  const std::string_view text = rest();
+  if (text.find_first_of(digits) != (text.starts_with('.') ? 1 : 0)) return std::nullopt;
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc())
+    refuse(position_, "this number is beyond the range of float64. Write inf or 0.");
+  const std::size_t length = end - text.data();
+  const bool imaginary = word_of(text.substr(length)) == "j";
+  advance(length + (imaginary ? 1 : 0));
+  return Number{value, imaginary};
+}
+
+void Scanner::refuse(std::size_t position, std::string_view problem) const {
+  constexpr std::size_t context = 40;
+  const auto shown = [&](std::size_t begin, std::size_t length) {
+    std::string part(text_.substr(begin, length));
+    std::ranges::replace_if(
+        part, [](char c) { return white_space.find(c) != std::string_view::npos; }, ' ');
+    return printable(part);
+  };
+  const std::size_t begin = position - std::min(position, context);
+  const std::string before = (begin > 0 ? "..." : "") + shown(begin, position - begin);
+  throw InputError(fmt::format("at character {} of the expression: {}\n  {}{}{}\n  {:>{}}",
+                               position + 1, problem, before, shown(position, context),
+                               text_.size() > position + context ? "..." : "", '^',
+                               before.size() + 1));
+}
+
+void Scanner::refuse_next(std::string_view expected) const {
+  refuse(position_, fmt::format("{} is expected here{}. {}", expected,
+                                at_end() ? ", but it ends" : "", mend_for(rest())));
+}
+
+}  // namespace halocorr::calc

@@ -1,0 +1,242 @@
+#include <numbers>
+
+#include "tests/kernels/image_harness.hpp"
+#include "tests/support/errors.hpp"
+
+namespace halocorr::test {
+namespace {
+
+using namespace image;
+using Single = std::complex<float>;
+using X = const Expression&;
+
+const std::array<Shape, 5> shapes{{{1, 1}, {1, 7}, {13, 1}, {6, 10}, {37, 61}}};
+
+Numbers complex_noise(Index count, unsigned seed) {
+  const std::vector<double> parts = noise(2 * count, seed);
+  Numbers values(count);
+  for (Index i = 0; i < count; ++i) values[i] = {parts[2 * i], parts[2 * i + 1]};
+  return values;
+}
+
+/// From the definition, one axis at a time.
+Numbers plain_dft(Numbers values, Shape shape, double sign) {
+  for (const auto& [length, stride] : {std::pair(shape.cols, Index{1}), {shape.rows, shape.cols}}) {
+    const Numbers before = values;
+    for (Index i = 0; i < std::ssize(values); ++i) {
+      const Index k = i / stride % length;
+      values[i] = 0;
+      for (Index n = 0; n < length; ++n) {
+        const double turns = static_cast<double>(k * n % length) / static_cast<double>(length);
+        values[i] +=
+            before[i + (n - k) * stride] * std::polar(1.0, sign * 2 * std::numbers::pi * turns);
+      }
+    }
+  }
+  return values;
+}
+
+Numbers plain_roll(const Numbers& values, Shape shape, Index down, Index right) {
+  Numbers rolled(values.size());
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    const Index r = (i / shape.cols % shape.rows + down + 100 * shape.rows) % shape.rows;
+    const Index c = (i % shape.cols + right + 100 * shape.cols) % shape.cols;
+    rolled[round_down(i, shape.count()) + r * shape.cols + c] = values[i];
+  }
+  return rolled;
+}
+
+class Images : public ImageTest {};
+
+TEST_P(Images, RealFunctionsMatchPlainOnes) {
+  using Case = std::pair<Expression (*)(X, X), double (*)(double, double)>;
+  using D = double;
+  const std::vector<Case> cases{
+      {[](X a, X b) { return -a + b * 2 - 1 / a; }, [](D a, D b) { return -a + b * 2 - 1 / a; }},
+      {[](X a, X b) { return 3 - a / b; }, [](D a, D b) { return 3 - a / b; }},
+      {[](X a, X b) { return (a < b) + 2 * (a <= b) + 4 * (a == b); },
+       [](D a, D b) -> D { return (a < b) + 2 * (a <= b) + 4 * (a == b); }},
+      {[](X a, X b) { return (a > b) + 2 * (a >= b) + 4 * (a != b); },
+       [](D a, D b) -> D { return (a > b) + 2 * (a >= b) + 4 * (a != b); }},
+      {[](X a, X b) { return where(a, b, 7); },
+       [](D a, D b) { return a != a   ? nan
+                             : a != 0 ? b
+                                      : 7; }},
+      {[](X a, X b) { return where(isnan(a), b, a); }, [](D a, D b) { return a != a ? b : a; }},
+      {[](X a, X b) { return abs(a) * square(b); }, [](D a, D b) { return std::abs(a) * b * b; }},
+      {[](X a, X) { return sqrt(a); }, [](D a, D) { return std::sqrt(a); }},
+      {[](X a, X) { return exp(a); }, [](D a, D) { return std::exp(a); }},
+      {[](X a, X) { return log10(a); }, [](D a, D) { return std::log10(a); }},
+      {min, [](D a, D b) { return b != b ? nan : std::min(a, b); }},
+      {max, [](D a, D b) { return b != b ? nan : std::max(a, b); }},
+      {[](X a, X) { return clamp(a, -1, 2); }, [](D a, D) { return std::clamp(a, -1.0, 2.0); }},
+      {[](X a, X) { return rectify(a); }, [](D a, D) { return a < 0 ? 0 : a; }},
+      {image::hypot, [](D a, D b) { return std::hypot(a, b); }},
+      {[](X a, X b) { return hypot(a * 1e300, b * 1e300) / 1e300; },
+       [](D a, D b) { return std::hypot(a, b); }},
+      {[](X a, X b) { return hypot(a * 1e-200, b * 1e-200) * 1e200; },
+       [](D a, D b) { return std::hypot(a, b); }},
+      {[](X a, X b) { return angle(complex(a, b)); }, [](D a, D b) { return std::atan2(b, a); }},
+      {[](X a, X) { return full_like(a, 2.5); }, [](D, D) { return 2.5; }}};
+  for (const Shape shape : shapes) {
+    const auto a = noise(shape.count(), 1, true);
+    const auto b = noise(shape.count(), 2, true);
+    for (const Case& each : cases) {
+      SCOPED_TRACE(testing::Message() << "case " << &each - cases.data() << ", " << shape.cols);
+      Numbers expected(a.size());
+      std::ranges::transform(a, b, expected.begin(), each.second);
+      const Expression x = each.first(upload<float>(a, shape), upload<double>(b, shape));
+      EXPECT_TRUE(near(computed<double>(x), expected, 1e-14));
+      EXPECT_TRUE(near(computed<float>(x), expected, 1e-7));
+    }
+  }
+}
+
+TEST_P(Images, ComplexFunctionsMatchPlainOnes) {
+  using N = Number;
+  using Case = std::pair<Expression (*)(X, X), N (*)(N, N)>;
+  const std::vector<Case> cases{
+      {[](X a, X b) { return a * conj(b) - 2; }, [](N a, N b) { return a * conj(b) - 2.0; }},
+      {[](X a, X b) { return a / b + 1 / a; }, [](N a, N b) { return a / b + 1.0 / a; }},
+      {[](X a, X b) { return a * 1e200 / (b * 1e200); }, [](N a, N b) { return a / b; }},
+      {[](X a, X b) { return exp(a) - square(-b); }, [](N a, N b) { return exp(a) - b * b; }},
+      {[](X a, X b) { return complex(abs(a), angle(b)); },
+       [](N a, N b) { return N(abs(a), arg(b)); }},
+      {[](X a, X b) { return real(a) - b / imag(a); },
+       [](N a, N b) { return real(a) - b / imag(a); }},
+      {[](X a, X b) { return where(real(a) > 0, b, 1); },
+       [](N a, N b) { return real(a) > 0 ? b : 1; }}};
+  for (const Shape shape : shapes) {
+    const Numbers a = complex_noise(shape.count(), 3);
+    const Numbers b = complex_noise(shape.count(), 4);
+    for (const Case& each : cases) {
+      SCOPED_TRACE(testing::Message() << "case " << &each - cases.data() << ", " << shape.cols);
+      Numbers expected(a.size());
+      std::ranges::transform(a, b, expected.begin(), each.second);
+      const Expression x = each.first(upload<Single>(a, shape), upload<Number>(b, shape));
+      EXPECT_TRUE(near(computed(x), expected, 1e-13));
+      EXPECT_TRUE(near(computed<Single>(x), expected, 1e-7));
+    }
+  }
+}
+
+TEST_P(Images, APlaneIsRepeatedAlongACubeAndReducedAsItself) {
+  const Shape shape{23, 47};
+  const auto cube = noise(3 * shape.count(), 5);
+  const std::vector<double> plane(shape.count(), 2);
+  const Expression a = upload<float>(cube, shape, 3);
+  const Expression b = upload<float>(plane, shape);
+  Numbers expected;
+  for (Index i = 0; i < std::ssize(cube); ++i)
+    expected.emplace_back(cube[i] * 2 +
+                          static_cast<double>(i / 47 % 23 * 100 + i % 47 + 2 * 23 * 47));
+  EXPECT_TRUE(near(computed(a * b + row(a) * 100 + col(b) + sum(b)), expected, 1e-15));
+}
+
+TEST_P(Images, AttenuateTapersEachAxis) {
+  const Expression ones = upload<float>(std::vector(20, 1.0), {4, 5});
+  const auto outer = [](const std::vector<double>& rows, const std::vector<double>& cols) {
+    Numbers products;
+    for (const double r : rows) {
+      for (const double c : cols) products.emplace_back(r * c);
+    }
+    return products;
+  };
+  const double t = 1.0 / 3;
+  EXPECT_TRUE(near(computed(attenuate(ones, 1.9)), outer({.5, 1, 1, .5}, {.5, 1, 1, 1, .5}), 0));
+  EXPECT_TRUE(near(computed(attenuate(ones, 9)),
+                   outer({t, 2 * t, 2 * t, t}, {t, 2 * t, 1, 2 * t, t}), 1e-15));
+  EXPECT_TRUE(near(computed(attenuate(ones, 0)), Numbers(20, 1), 0));
+}
+
+TEST_P(Images, TransformsMatchTheDefinition) {
+  for (const Shape shape : shapes) {
+    const Numbers values = complex_noise(2 * shape.count(), 6);
+    const Expression x = upload<Single>(values, shape, 2);
+    const auto count = static_cast<double>(shape.count());
+    EXPECT_TRUE(near(computed(fft2(x)), plain_dft(values, shape, -1), 1e-11));
+    EXPECT_TRUE(near(computed(ifft2(x) * count), plain_dft(values, shape, 1), 1e-11));
+    EXPECT_TRUE(near(computed(ifft2(fft2(x)) + fft2(x) - fft2(x)), values, 1e-12));
+  }
+}
+
+TEST_P(Images, WholeShiftsAreRollsAndIfftshiftUndoesFftshift) {
+  for (const Shape shape : shapes) {
+    const auto reals = noise(2 * shape.count(), 7, true);
+    for (const Numbers& values :
+         {Numbers(reals.begin(), reals.end()), complex_noise(2 * shape.count(), 7)}) {
+      const Expression z = upload<Number>(values, shape, 2);
+      const Expression x = values[0].imag() == 0 ? real(z) : z;
+      EXPECT_TRUE(near(computed(shift(x, 3, -40)), plain_roll(values, shape, 3, -40), 0));
+      EXPECT_TRUE(near(computed(fftshift(x)),
+                       plain_roll(values, shape, shape.rows / 2, shape.cols / 2), 0));
+      EXPECT_TRUE(near(computed(ifftshift(fftshift(x))), values, 0));
+    }
+  }
+}
+
+TEST_P(Images, AFractionalShiftMovesAWave) {
+  for (const Shape shape : {Shape{9, 14}, Shape{16, 11}}) {
+    const auto wave = [&](double down, double right) {
+      std::vector<double> values;
+      for (double r = 0; r < static_cast<double>(shape.rows); ++r) {
+        for (double c = 0; c < static_cast<double>(shape.cols); ++c) {
+          values.push_back(std::cos(2 * std::numbers::pi *
+                                    (4 * (r - down) / static_cast<double>(shape.rows) -
+                                     5 * (c - right) / static_cast<double>(shape.cols))));
+        }
+      }
+      return values;
+    };
+    const Expression moved = shift(upload<double>(wave(0, 0), shape), 0.3, -21.75);
+    const auto expected = wave(0.3, -21.75);
+    EXPECT_FALSE(moved.is_complex());
+    EXPECT_TRUE(near(computed(moved), {expected.begin(), expected.end()}, 1e-12));
+  }
+}
+
+TEST_P(Images, AScalarStaysOnTheDeviceAndImagesChangeInPlace) {
+  Image<float> a = upload<float>(std::vector{1.0, nan, -4.0, 8.0}, {2, 2});
+  Scalar peak(GetParam());
+  calculator().assign(peak, amax(abs(a)));
+  calculator().assign(a, a / peak);
+  calculator().assign(a, fftshift(a) - amin(a));
+  EXPECT_TRUE(near(computed(a), {1.5, 0, nan, 0.625}, 0));
+  EXPECT_EQ(peak.download(stream()), 8);
+}
+
+TEST_P(Images, BorrowedMemoryNeedNotBeAligned) {
+  const auto values = noise(3001, 8);
+  Image<float> whole = upload<float>(values, {1, 3001});
+  auto tail = Image<float>::borrow(whole.data() + 1, GetParam(), {3, 1000});
+  calculator().assign(tail, tail * 2);
+  Numbers expected{values[0]};
+  for (const double value : std::span(values).subspan(1)) expected.emplace_back(2 * value);
+  EXPECT_TRUE(near(computed(whole), expected, 0));
+}
+
+TEST_P(Images, MisuseIsRefused) {
+  Image<float> a(GetParam(), {2, 3});
+  const Image<Single> z(GetParam(), {2, 3}, 2);
+  const auto refused = [](const std::function<void()>& action, std::string_view words) {
+    return fails(action, ExitStatus::bad_input, words);
+  };
+  EXPECT_TRUE(refused([&] { a + Image<float>(GetParam(), {3, 2}); }, "2x3 and 3x2"));
+  EXPECT_TRUE(refused([&] { z* Image<float>(GetParam(), {2, 3}, 3); }, "2x2x3 and 3x2x3"));
+  EXPECT_TRUE(refused([&] { static_cast<void>(z < 1); }, "complex"));
+  EXPECT_TRUE(refused([&] { calculator().assign(a, abs(z)); }, "does not fit"));
+  EXPECT_TRUE(refused([&] { calculator().assign(a, fft2(a)); }, "complex"));
+  EXPECT_TRUE(refused([&] { static_cast<void>(calculator().value(a)); }, "does not fit"));
+  EXPECT_TRUE(refused([&] { a.upload(stream(), std::vector<float>(5)); }, "Give 6"));
+  EXPECT_TRUE(refused([&] { Image<float>(GetParam(), {0, 3}); }, "0x3"));
+  EXPECT_TRUE(refused([&] { shift(a, a, 0); }, "one number"));
+  const Device other = GetParam() == Device::cpu ? Device::gpu : Device::cpu;
+  EXPECT_TRUE(
+      refused([&] { calculator().assign(a, Image<float>::borrow(a.data(), other, {2, 3})); },
+              "Copy it there"));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Images, each_device(), device_name);
+
+}  // namespace
+}  // namespace halocorr::test
