@@ -14,9 +14,9 @@ if [[ $1 == *.cu ]]; then
   how=(-- -std=c++20 -I. -isystem build/tidy -isystem "$toolkit/include/cccl" --cuda-path="$toolkit"
     --cuda-host-only -nocudalib -Wno-unknown-cuda-version)
 else
-  how=(-p build)
+  how=(-p build/tidy)
 fi
-findings=$(clang-tidy-19 --quiet "$1" "${how[@]}" 2>&1) || {
+findings=$(clang-tidy-22 --quiet "$1" "${how[@]}" 2>&1) || {
   echo "$findings"
   exit 1
 }

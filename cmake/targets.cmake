@@ -17,6 +17,19 @@ function(halocorr_configure target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 endfunction()
 
+# Most of the time to compile a short file goes into these headers.
+function(halocorr_precompile target)
+  set(headers algorithm array chrono cmath complex deque filesystem functional future map memory
+              numeric optional set span string variant vector ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()
+
+# For a program in whose own code no time is spent: it compiles faster.
+function(halocorr_optimise_lightly target)
+  target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>")
+endfunction()
+
 # A static library halocorr_NAME, also known as halocorr::NAME. CUDA lists the sources that need
 # the toolkit, and NO_CUDA those that stand in for them without it.
 function(halocorr_library name)

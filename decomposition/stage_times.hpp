@@ -16,6 +16,13 @@ struct StageTimes {
   double reduce = 0;
   double write = 0;
   double wait = 0;  ///< For other ranks, after this one had finished.
+
+  void operator+=(const StageTimes& other) {
+    using T = StageTimes;
+    for (const auto stage :
+         {&T::read, &T::upload, &T::kernel, &T::download, &T::reduce, &T::write, &T::wait})
+      this->*stage += other.*stage;
+  }
 };
 
 /// Counts the time during which at least one thread is inside a `Span`.

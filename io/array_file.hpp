@@ -12,8 +12,8 @@ class ArrayFile {
  public:
   /// Collective. For FITS, `cards` has those of each layer, and an axis that lists its coordinates
   /// becomes an extension too.
-  ArrayFile(Communicator& ranks, const std::string& path, bool overwrite, const ResultLayout& layout,
-            const std::vector<fits::Cards>& cards);
+  ArrayFile(Communicator& ranks, const std::string& path, bool overwrite,
+            const ResultLayout& layout, const std::vector<fits::Cards>& cards);
 
   /// For any thread. It may leave `values` in another byte order.
   void write(std::size_t layer, Range rows, Bytes values) const;

@@ -1,15 +1,21 @@
 halocorr_library(kernels
-  SOURCES coherence/coherence.cpp coherence/cells_cpu.cpp coherence/window_cpu.cpp
+  SOURCES coherence/cells_cpu.cpp coherence/coherence.cpp coherence/window_cpu.cpp
           correlation/correlation.cpp correlation/moments_cpu.cpp correlation/series_cpu.cpp
-          fft/fft_cpu.cpp simulation/record.cpp simulation/scene.cpp stack/stack.cpp
-          deconvolution/deconvolution.cpp deconvolution/resampling_cpu.cpp simulation/cube.cpp
-  CUDA deconvolution/resampling_gpu.cu deconvolution/steps_gpu.cu
-       coherence/cells_gpu.cu coherence/window_gpu.cu
-       correlation/fourth_moments_gpu.cu correlation/second_order_gpu.cu correlation/series_gpu.cu
-       fft/fft_gpu.cpp stack/stack_gpu.cu
-  NO_CUDA gpu_absent.cpp deconvolution/gpu_absent.cpp
+          deconvolution/deconvolution.cpp deconvolution/resampling_cpu.cpp fft/fft_cpu.cpp
+          image/calculator.cpp image/compiler.cpp image/expression.cpp image/graph.cpp
+          image/image.cpp image/machine.cpp image/machine_cpu.cpp image/pass.cpp image/plan.cpp
+          image/summary.cpp image/whole_image.cpp match/correlator.cpp match/harvest.cpp
+          match/match.cpp match/objects.cpp match/reldiff_cpu.cpp match/steps_cpu.cpp
+          simulation/cube.cpp simulation/picture.cpp simulation/record.cpp simulation/scene.cpp
+          stack/stack.cpp
+  CUDA coherence/cells_gpu.cu coherence/window_gpu.cu correlation/fourth_moments_gpu.cu
+       correlation/second_order_gpu.cu correlation/series_gpu.cu deconvolution/resampling_gpu.cu
+       deconvolution/steps_gpu.cu fft/fft_gpu.cpp image/machine_gpu.cu match/reldiff_gpu.cu
+       match/steps_gpu.cu stack/stack_gpu.cu
+  NO_CUDA gpu_absent.cpp deconvolution/gpu_absent.cpp image/gpu_absent.cpp match/gpu_absent.cpp
   PUBLIC halocorr::runtime
   PRIVATE fmt::fmt ${FFTW_LIBRARY})
+halocorr_precompile(halocorr_kernels)
 target_include_directories(halocorr_kernels SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
 set_source_files_properties(fft/fft_gpu.cpp PROPERTIES COMPILE_DEFINITIONS
                             HALOCORR_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

@@ -5,6 +5,8 @@ if(HALOCORR_HAS_CUDA)
   halocorr_program(record_bench
     SOURCES record_bench.cpp record_baselines.cu
     LIBRARIES halocorr::kernels nlohmann_json::nlohmann_json CUDA::cudart_static CUDA::cublas)
+  halocorr_program(deconvolution_bench
+    SOURCES deconvolution_bench.cpp LIBRARIES halocorr::kernels nlohmann_json::nlohmann_json)
 endif()
 
 halocorr_program(file_bench SOURCES file_bench.cpp LIBRARIES halocorr::decomposition halocorr::io nlohmann_json::nlohmann_json)

@@ -62,7 +62,9 @@ def time_cupy(shape: list[int]) -> dict[str, float]:
         a, b = (parts[0] + 1j * parts[1] if dtype == "complex64" else parts[0]).astype(dtype)
         formula = formulas(cupy)[name]
         expected = formulas(np)[name](a[:8].get(), b[:8].get())
-        np.testing.assert_allclose(formula(a[:8], b[:8]).get(), expected, atol=1e-5 * abs(expected).max())
+        np.testing.assert_allclose(
+            formula(a[:8], b[:8]).get(), expected, atol=1e-5 * abs(expected).max()
+        )
         return median_ms(lambda: (formula(a, b), cupy.cuda.Device().synchronize()))
 
     return {case: time_checked(*case.split("/")) for case in CASES}

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import coherence_kernels
 import coherence_program
+import deconvolution
 import gzip_program
 import record_kernels
 import record_program
@@ -26,6 +27,7 @@ PARTS = {
     "stack-program": stack_program.measure,
     "record-kernels": record_kernels.measure,
     "record-program": record_program.measure,
+    "deconvolution-kernels": deconvolution.measure,
 }
 
 

@@ -1,20 +1,30 @@
 halocorr_library(commands
-  SOURCES coherence.cpp coherence_layout.cpp coherence_quicklook.cpp info.cpp report.cpp run.cpp
-          doctor.cpp resumable_result.cpp simulate_scene.cpp slc_inputs.cpp correlate/layout.cpp
-          correlate/blocks.cpp correlate/correlate.cpp correlate/file_input.cpp correlate/legacy.cpp
+  SOURCES coherence.cpp coherence_layout.cpp coherence_quicklook.cpp doctor.cpp export.cpp
+          export_plan.cpp info.cpp pair_run.cpp pair_work.cpp panels.cpp report.cpp
+          resumable_result.cpp run.cpp simulate_cube.cpp simulate_picture.cpp simulate_record.cpp
+          simulate_scene.cpp slc_inputs.cpp stack.cpp stack_pairs.cpp stats.cpp calc/calc.cpp
+          calc/functions.cpp calc/inputs.cpp calc/layout.cpp calc/parser.cpp calc/pass_work.cpp
+          calc/passes.cpp calc/reducing.cpp calc/scanner.cpp correlate/blocks.cpp
+          correlate/correlate.cpp correlate/file_input.cpp correlate/layout.cpp correlate/legacy.cpp
           correlate/live_input.cpp correlate/moment_sums.cpp correlate/quicklook.cpp
-          correlate/result.cpp correlate/series_sums.cpp correlate/work.cpp simulate_record.cpp
-          export.cpp export_plan.cpp pair_run.cpp pair_work.cpp stack.cpp stack_pairs.cpp
+          correlate/result.cpp correlate/series_sums.cpp correlate/work.cpp
+          deconvolve/cube_input.cpp deconvolve/deconvolve.cpp deconvolve/layout.cpp
+          deconvolve/quicklook.cpp deconvolve/work.cpp match/cases.cpp match/hit_spool.cpp
+          match/hit_store.cpp match/inputs.cpp match/layout.cpp match/match.cpp
+          match/picture_work.cpp match/quicklook.cpp
   PUBLIC halocorr::kernels halocorr::decomposition halocorr::io
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
-set_source_files_properties(run.cpp PROPERTIES
-                            COMPILE_DEFINITIONS HALOCORR_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(halocorr_commands PRIVATE HALOCORR_VERSION="${PROJECT_VERSION}")
+halocorr_precompile(halocorr_commands fmt/format.h)
 
 halocorr_program(halocorr
-  SOURCES cli/arguments.cpp cli/coherence_command.cpp cli/command_line.cpp cli/common_options.cpp
-          cli/config_file.cpp cli/console.cpp cli/info_command.cpp cli/main.cpp
-          cli/simulate_command.cpp cli/doctor_command.cpp
-          cli/correlate_command.cpp cli/simulate_record_command.cpp
-          cli/coherence_options.cpp cli/export_command.cpp cli/stack_command.cpp
+  SOURCES cli/arguments.cpp cli/calc_command.cpp cli/coherence_command.cpp cli/coherence_options.cpp
+          cli/command_line.cpp cli/common_options.cpp cli/config_file.cpp cli/console.cpp
+          cli/correlate_command.cpp cli/deconvolve_command.cpp cli/doctor_command.cpp
+          cli/export_command.cpp cli/info_command.cpp cli/main.cpp cli/match_command.cpp
+          cli/simulate_command.cpp cli/simulate_cube_command.cpp cli/simulate_picture_command.cpp
+          cli/simulate_record_command.cpp cli/stack_command.cpp cli/stats_command.cpp
   LIBRARIES halocorr::commands CLI11::CLI11 fmt::fmt)
+halocorr_precompile(halocorr)
+halocorr_optimise_lightly(halocorr)
 target_include_directories(halocorr SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})

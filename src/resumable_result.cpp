@@ -94,8 +94,7 @@ bool ResumableResult::take_up_or_clear(const ResultLayout& layout, Observer& obs
 
 void ResumableResult::take_up(const ResultLayout& layout) {
   const std::string partial = partial_path(target_);
-  if (const auto change = first_difference(partial, layout, {}))
-    throw InputError(*change + ".");
+  if (const auto change = first_difference(partial, layout, {})) throw InputError(*change + ".");
   const std::string mark = mark_of(list_hdf5_contents(partial).attributes);
   const std::vector<std::string> records = folder_.records();
   Ranges recorded;

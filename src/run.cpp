@@ -38,17 +38,17 @@ void Run::identify(ResultLayout& layout, const std::vector<std::string>& inputs)
   append(layout.attributes, input_identity(ranks_, inputs));
   if (!options_.resume) return;
   const std::string target = link_target(options_.output);
-  const bool has_progress = is_present(partial_path(target)) &&
-                                 !ProgressFolder(progress_path(target)).records().empty();
+  const bool has_progress =
+      is_present(partial_path(target)) && !ProgressFolder(progress_path(target)).records().empty();
   bool complete = false;
   if (ranks_.is_root() && is_regular_file(target) && !(options_.overwrite && has_progress)) {
     ResultLayout wanted = layout;
     wanted.attributes.emplace(wanted.attributes.begin(), "command", command_);
     const auto change = first_difference(target, wanted, {"device", "halocorr_version"});
     if (change && !options_.overwrite) {
-      throw InputError(
-          fmt::format("{} exists, and is not this run's result: {}. Add --overwrite to replace it{}.",
-                      options_.output, *change, has_progress ? " and to continue the interrupted run" : ""));
+      throw InputError(fmt::format(
+          "{} exists, and is not this run's result: {}. Add --overwrite to replace it{}.",
+          options_.output, *change, has_progress ? " and to continue the interrupted run" : ""));
     }
     complete = !change;
   }
@@ -115,6 +115,16 @@ bool Run::stream(ResumableResult& result) {
   return !done_.stopped;
 }
 
+void Run::stream_pass(std::unique_ptr<Pipeline> pass) {
+  if (summary_.startup_seconds == 0) summary_.startup_seconds = options_.clock.seconds();
+  summary_.threads = pass->plan().threads;
+  const RankWork done = pass->run();
+  done_.tiles += done.tiles;
+  done_.amount += done.amount;
+  done_.busy += done.busy;
+  if (pass->plan().host_bytes >= pipeline_->plan().host_bytes) pipeline_ = std::move(pass);
+}
+
 void Run::count(const Reduction& reduction, Index bytes_written) {
   summary_.reduction = reduction.method();
   done_.busy.reduce += reduction.seconds();
@@ -152,6 +162,7 @@ void Run::after_result(const std::function<void()>& write) {
   try {
     if (ranks_.is_root()) write();
   } catch (const Error& error) {
+    if (options_.output.empty()) throw;
     throw RunError(fmt::format("{} The result {} {}.", error.what(), options_.output,
                                done_.stopped ? "can be continued with --resume" : "is complete"));
   }

@@ -87,7 +87,16 @@ class Run {
   /// if the run was stopped; then the command goes on to `finish`.
   [[nodiscard]] bool stream(ResumableResult& result);
 
-  /// For the report: sums that were combined, and bytes that this rank wrote besides its units'.
+  /// In place of `stream`, for each pass of a command that has several. The report has their sum.
+  void stream_pass(std::unique_ptr<Pipeline> pass);
+
+  /// What this rank has done, as `TileWork::amount` counts.
+  [[nodiscard]] Index own_work() const { return done_.amount; }
+
+  /// For the report: bytes that this rank wrote besides its units'.
+  void count_written(Index bytes) { other_bytes_written_ += bytes; }
+
+  /// For the report: sums that were combined, and bytes as for `count_written`.
   void count(const Reduction& reduction, Index bytes_written);
 
   /// Writes the report, and then throws if the run was stopped. The byte counts are this rank's.

@@ -20,9 +20,9 @@ class SimulationWork final : public TileWork {
   }
 
   void compute(const Stream& stream, const Tile& tile) const override {
-    simulate_cube(stream, model_, tile.units.begin,
-                  {reinterpret_cast<float*>(tile.outputs[0].data()),
-                   {tile.units.size(), model_.field.cols}});
+    simulate_cube(
+        stream, model_, tile.units.begin,
+        {reinterpret_cast<float*>(tile.outputs[0].data()), {tile.units.size(), model_.field.cols}});
   }
 
   void write(const Tile& tile) const override { file_->write(0, tile.units, tile.outputs[0]); }
@@ -51,7 +51,11 @@ ResultLayout layout_of(const CubeModel& model) {
                                      {"holes", model.holes}},
                       .axes = {{"row", model.field.rows},
                                {"col", model.field.cols},
-                               {"wavelength", std::ssize(model.wavelengths), 0, 1, {{"units", "um"}},
+                               {"wavelength",
+                                std::ssize(model.wavelengths),
+                                0,
+                                1,
+                                {{"units", "um"}},
                                 model.wavelengths}},
                       .layers = {{"cube", SampleType::float32, {2, 0, 1}}}};
   if (const auto companion = model.companion) {

@@ -2,17 +2,22 @@ find_package(GTest REQUIRED)
 
 halocorr_program(unit_tests
   SOURCES decomposition/node_test.cpp decomposition/partition_test.cpp
-          decomposition/tile_plan_test.cpp io/npy_test.cpp io/headers_test.cpp io/stack_lists_test.cpp
-          kernels/coherence_harness.cpp kernels/coherence_property_test.cpp
-          kernels/coherence_reference.cpp kernels/coherence_test.cpp
-          runtime/text_test.cpp runtime/thread_pool_test.cpp
-          kernels/correlation_test.cpp runtime/exact_test.cpp src/moment_sums_test.cpp
+          decomposition/tile_plan_test.cpp io/headers_test.cpp io/npy_test.cpp
+          io/stack_lists_test.cpp kernels/coherence_harness.cpp kernels/coherence_property_test.cpp
+          kernels/coherence_reference.cpp kernels/coherence_test.cpp kernels/correlation_test.cpp
+          kernels/image_reduction_test.cpp kernels/image_test.cpp runtime/exact_test.cpp
+          runtime/text_test.cpp runtime/thread_pool_test.cpp src/calc_parser_test.cpp
+          src/moment_sums_test.cpp
   LIBRARIES halocorr::commands GTest::gtest_main)
 
 halocorr_program(parallel_tests
   SOURCES decomposition/pipeline_test.cpp io/result_file_test.cpp runtime/communicator_test.cpp
           decomposition/reduction_test.cpp support/parallel_main.cpp
   LIBRARIES halocorr::decomposition halocorr::io GTest::gtest)
+
+halocorr_precompile(unit_tests gtest/gtest.h)
+halocorr_optimise_lightly(unit_tests)
+halocorr_optimise_lightly(parallel_tests)
 
 foreach(suite unit parallel program)
   add_test(NAME ${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-built.sh

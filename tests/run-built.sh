@@ -25,7 +25,11 @@ for suite in "$@"; do
       done
       ;;
     program)
-      HALOCORR_BIN=$bin "${PYTHON:-python3}" -m pytest -q -p no:cacheprovider "$tests/program"
+      # By file, because the Slurm tests share a cluster.
+      spread=()
+      if "${PYTHON:-python3}" -c 'import xdist' 2>/dev/null; then spread=(-n auto --dist loadfile); fi
+      HALOCORR_BIN=$bin "${PYTHON:-python3}" -m pytest -q -p no:cacheprovider "${spread[@]}" \
+        "$tests/program"
       ;;
     sanitizer)
       for tool in memcheck racecheck; do

@@ -9,6 +9,6 @@ source jobs/setup.sh
 
 install_build_packages
 install_packages libgtest-dev gdal-bin munge slurmctld slurmd slurm-client strace
-find_python tests/requirements.txt numpy h5py xarray h5netcdf matplotlib PIL pytest scipy
+find_python tests/requirements.txt numpy astropy h5py xarray h5netcdf matplotlib PIL pytest scipy xdist
 build -DHALOCORR_TESTS=ON -DHALOCORR_BENCHMARKS=ON
 tests/run-built.sh build/bin "$@"

@@ -10,15 +10,13 @@
 namespace halocorr::fits {
 namespace {
 
-std::string padded(std::string text) {
-  text.resize(card_bytes, ' ');
-  return text;
-}
+std::string padded(std::string_view text) { return fmt::format("{:{}}", text, card_bytes); }
 
 std::string in_ascii(std::string_view text) {
   std::string plain;
   for (const unsigned char letter : text)
-    plain += letter >= ' ' && letter <= '~' ? std::string(1, letter) : fmt::format("\\x{:02X}", letter);
+    plain +=
+        letter >= ' ' && letter <= '~' ? std::string(1, letter) : fmt::format("\\x{:02X}", letter);
   return plain;
 }
 
@@ -29,17 +27,16 @@ std::string key_of(std::string_view card) {
 
 bool describes_storage(const std::string& key) {
   static const std::set<std::string> keys{
-      "SIMPLE",   "XTENSION", "BITPIX",  "EXTEND",  "PCOUNT",  "GCOUNT", "BSCALE",
-      "BZERO",    "BLANK",    "DATAMIN", "DATAMAX", "DATASUM", "CHECKSUM", "DATAMD5",
-      "EXTNAME",  "EXTVER",   "INHERIT", "NEXTEND", "SCIDATA", "ERRDATA", "QUALDATA"};
+      "SIMPLE",  "XTENSION", "BITPIX",  "EXTEND",  "PCOUNT",  "GCOUNT",   "BSCALE",
+      "BZERO",   "BLANK",    "DATAMIN", "DATAMAX", "DATASUM", "CHECKSUM", "DATAMD5",
+      "EXTNAME", "EXTVER",   "INHERIT", "NEXTEND", "SCIDATA", "ERRDATA",  "QUALDATA"};
   return keys.contains(key) || key.starts_with("NAXIS") || key.starts_with("HDUCLAS");
 }
 
 bool places_the_sky(const std::string& key) {
   static const std::set<std::string> stems{"CRPIX", "CRVAL", "CDELT", "CTYPE", "CUNIT",
                                            "CROTA", "CD",    "PC",    "PV"};
-  static const std::set<std::string> keys{"RADESYS", "RADECSYS", "EQUINOX", "LONPOLE", "LATPOLE",
-                                          "MJD-OBS", "DATE-OBS", "BUNIT",   "OBJECT"};
+  static const std::set<std::string> keys{"RADESYS", "RADECSYS", "EQUINOX", "LONPOLE", "LATPOLE"};
   const std::size_t digits = key.find_first_of("0123456789");
   const std::string stem = key.substr(0, digits);
   if (digits != std::string::npos && stems.contains(stem))
@@ -76,7 +73,8 @@ std::string header_of(const Image& image, bool primary) {
 }
 
 Index bytes_of(const Image& image) {
-  return std::reduce(image.shape.begin(), image.shape.end(), size_of(image.type), std::multiplies());
+  return std::reduce(image.shape.begin(), image.shape.end(), size_of(image.type),
+                     std::multiplies());
 }
 
 Index size_of_file(const std::vector<Image>& images) {
@@ -119,17 +117,18 @@ Cards descriptive_cards(const Unit& unit, const Unit* primary) {
   std::set<std::string> own;
   for (const std::string& card : cards) own.insert(key_of(card));
   for (const char* repeatable : {"", "COMMENT", "HISTORY"}) own.erase(repeatable);
-  // The coordinates are the unit's own, whatever the primary header says of them.
   add_cards(cards, primary->cards, [&](const std::string& key) {
-    const bool is_coordinate = key.size() > 2 && places_the_sky(key) && std::isdigit(key.back()) != 0;
-    return !describes_storage(key) && !own.contains(key) && !is_coordinate;
+    // Another header's coordinates or frame would change the meaning of the unit's own.
+    return !describes_storage(key) && !own.contains(key) && !places_the_sky(key);
   });
   return cards;
 }
 
 Cards sky_cards(const Cards& cards) {
   Cards kept;
-  add_cards(kept, cards, places_the_sky);
+  add_cards(kept, cards, [](const std::string& key) {
+    return places_the_sky(key) || key == "BUNIT" || key == "OBJECT" || key.ends_with("-OBS");
+  });
   return kept;
 }
 

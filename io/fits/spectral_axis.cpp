@@ -60,10 +60,11 @@ std::vector<double> read_wavelengths(const Unit& unit, int axis) {
     return unit.header.number(fmt::format(fmt::runtime(pattern), axis));
   };
   if (has_other_spectral_type(unit, axis)) {
-    throw InputError(fmt::format(
-        "{} has CTYPE{} '{}', which gives no wavelengths that halocorr can read. Give --wavelengths.",
-        unit.header.path(), axis,
-        printable(unit.header.text(fmt::format("CTYPE{}", axis)).value_or(""))));
+    throw InputError(
+        fmt::format("{} has CTYPE{} '{}', which gives no wavelengths that halocorr can read. Give "
+                    "--wavelengths.",
+                    unit.header.path(), axis,
+                    printable(unit.header.text(fmt::format("CTYPE{}", axis)).value_or(""))));
   }
   const std::optional<double> value = number("CRVAL{}");
   std::optional<double> step = number("CD{0}_{0}");

@@ -62,7 +62,11 @@ Unit read_unit(const File& file, Index offset) {
                     file.name(), file.size(), fmt::join(shape, "x"), name_of(type), offset,
                     bytes + static_cast<double>(offset)));
   }
-  return {std::move(header), std::move(cards), {offset, offset + static_cast<Index>(bytes)}, type, shape};
+  return {std::move(header),
+          std::move(cards),
+          {offset, offset + static_cast<Index>(bytes)},
+          type,
+          shape};
 }
 
 Unit find_image(const File& file, const std::string& wanted) {

@@ -188,7 +188,7 @@ ResultFile::ResultFile(Communicator& ranks, const std::string& path, bool overwr
                                          : create(ranks, path, layout);
   for (std::size_t i = 0; i < offsets.size(); ++i) {
     const Layer& layer = layout.layers[i];
-    const Index cols = layout.shape_of(layer.axes).back();
+    const Index cols = layer.axes.empty() ? 1 : layout.shape_of(layer.axes).back();
     layers_.emplace_back(staged_.file(), offsets[i], layout.count_of(layer.axes) / cols,
                          cols * size_of(layer.type));
   }

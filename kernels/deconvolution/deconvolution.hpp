@@ -43,11 +43,12 @@ struct DeconvolvedRows {
   float* original = nullptr;   ///< One plane: the mean of the input.
 };
 
-/// Spectral deconvolution in two steps, each on bands of rows through all planes: fit the spaxels of
-/// the rescaled cube, then subtract the model. The rescaled cube never exists as a whole, and no bit
-/// depends on the bands.
+/// Spectral deconvolution in two steps, each on bands of rows through all planes: fit the spaxels
+/// of the rescaled cube, then subtract the model. The rescaled cube never exists as a whole, and no
+/// bit depends on the bands.
 ///
-/// A band's input is a `RasterView` with `room_rows` for each plane, which start with `rows_to_read`.
+/// A band's input is a `RasterView` with `room_rows` for each plane, which start with
+/// `rows_to_read`.
 class Deconvolver {
  public:
   enum class Step : std::uint8_t { fit, subtract };

@@ -70,9 +70,10 @@ struct Fit {
       const Patch& patch = cube.patches[plane];
       if (!patch.grid_rows.contains(row) || !patch.grid_cols.contains(col)) continue;
       if (!uses_all_inside && standing(plane, row, col) != valid) continue;
-      squares.add((patch.x - offset) * scale,
-                  patch.gain *
-                      rescaled.row(plane, row - patch.grid_rows.begin)[col - patch.grid_cols.begin]);
+      squares.add(
+          (patch.x - offset) * scale,
+          patch.gain *
+              rescaled.row(plane, row - patch.grid_rows.begin)[col - patch.grid_cols.begin]);
     }
     const auto solution = squares.solve();
 

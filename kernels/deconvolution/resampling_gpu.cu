@@ -33,7 +33,8 @@ __device__ int spread_weights(const Resampling& r, Stretch stretch, Index first_
                               float (*weights)[warp_outputs]) {
   const int tap = static_cast<int>(threadIdx.x % warp_threads);
   const Index first = stretch.first_tap(first_output);
-  const int span = static_cast<int>(stretch.first_tap(first_output + warp_outputs - 1) - first) + taps;
+  const int span =
+      static_cast<int>(stretch.first_tap(first_output + warp_outputs - 1) - first) + taps;
   for (int i = tap; i < span * warp_outputs / 4; i += warp_threads)
     reinterpret_cast<float4*>(weights)[i] = {};
   __syncwarp();
@@ -79,7 +80,7 @@ __global__ __launch_bounds__(warps* warp_threads,
     const auto first = static_cast<int>(job.stretch.first_tap(own) - job.in.begin);
     const auto last = static_cast<int>(job.in.size() - 1);
     const auto stride = static_cast<unsigned>(r.in.room.cols);
-#pragma unroll 4
+#pragma unroll 2
     for (int i = 0; i < span; ++i) {
       const auto row = static_cast<unsigned>(min(max(first + i, 0), last));
       add_row(sums, column + std::uint64_t{row} * stride, shared.weights[warp][i]);
@@ -89,8 +90,8 @@ __global__ __launch_bounds__(warps* warp_threads,
   __syncthreads();
 #pragma unroll
   for (int lane = 0; lane < thread_lanes; ++lane) {
-    auto* const to =
-        reinterpret_cast<float4*>(&shared.staged[lane * warp_threads + thread][warp * warp_outputs]);
+    auto* const to = reinterpret_cast<float4*>(
+        &shared.staged[lane * warp_threads + thread][warp * warp_outputs]);
     to[0] = {sums[lane][0], sums[lane][1], sums[lane][2], sums[lane][3]};
     to[1] = {sums[lane][4], sums[lane][5], sums[lane][6], sums[lane][7]};
   }

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "kernels/deconvolution/deconvolution.hpp"
-#include "kernels/samples.hpp"
+#include "kernels/real_samples.hpp"
 
 // The steps other than resampling. Each has a `grid()`, and a call does every `stride`th of some
 // columns in one of its rows, on either device.
@@ -38,14 +38,6 @@ HALOCORR_SHARED void raise_flag(int* flag) {
 #else
   std::atomic_ref(*flag).store(1, std::memory_order_relaxed);
 #endif
-}
-
-HALOCORR_SHARED double load_real(const RasterView& raster, Index index) {
-  const Encoding& encoding = raster.encoding;
-  const double value = visit_real_type(encoding.type, [&](auto number) {
-    return static_cast<double>(load_number<decltype(number)>(raster.data, index, encoding.big_endian));
-  });
-  return unless_marked(value, encoding.no_data);
 }
 
 /// A band's input.

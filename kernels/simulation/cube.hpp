@@ -28,6 +28,7 @@ struct CubeModel {
 };
 
 /// Rows from `first_row` on, counted through all planes of all exposures. On the CPU.
-void simulate_cube(const Stream& stream, const CubeModel& model, Index first_row, View2D<float> out);
+void simulate_cube(const Stream& stream, const CubeModel& model, Index first_row,
+                   View2D<float> out);
 
 }  // namespace halocorr

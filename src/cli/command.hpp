@@ -39,13 +39,19 @@ struct Command {
   void (*run)(const Session& session);
 };
 
+Command calc_command();
 Command coherence_command();
 Command correlate_command();
+Command deconvolve_command();
 Command doctor_command();
 Command export_command();
 Command info_command();
+Command match_command();
+Command simulate_cube_command();
+Command simulate_picture_command();
 Command simulate_record_command();
 Command simulate_scene_command();
 Command stack_command();
+Command stats_command();
 
 }  // namespace halocorr::cli

@@ -100,6 +100,18 @@ void declare(CLI::App& app, const Command& command, Arguments& arguments) {
   app.get_formatter()->column_width(27);
 }
 
+/// CLI11 would take an expression such as `-a` for an option, but not with a space before it.
+void shield_expression(const Command& command, std::vector<std::string>& words) {
+  if (command.operands.empty() || command.operands[0].name != "expression") return;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    std::string& word = words[i];
+    if (word == "-o" || word == "--output") ++i;
+    const bool is_option =
+        word == "-h" || word.starts_with("--") || (word.starts_with("-o") && i > 0);
+    if (word.starts_with('-') && !is_option) word.insert(0, 1, ' ');
+  }
+}
+
 /// What is required may come from the config file, so CLI11 cannot check it.
 void check_complete(const Command& command, const Arguments& arguments) {
   const auto require = [&](const Option& option, const std::string& shown) {
@@ -127,6 +139,7 @@ Invocation parse_command_line(const std::vector<Command>& commands,
   Invocation invocation{command};
   CLI::App app(command->summary, "halocorr " + command->name);
   declare(app, *command, invocation.arguments);
+  shield_expression(*command, words);
   try {
     std::ranges::reverse(words);
     app.parse(words);

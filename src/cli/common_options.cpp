@@ -145,9 +145,10 @@ void summarise(const Session& session, const RunSummary& summary) {
     return session.console.note(session.arguments.text("output").value_or("") +
                                 " is already complete.");
   }
+  const auto output = session.arguments.text("output");
   session.console.note(
-      fmt::format("wrote {} in {:.2f} s on the {} ({}, {} each): {} {}, {} read, {} written.",
-                  session.arguments.text("output").value_or(""), summary.wall_seconds,
+      fmt::format("{} in {:.2f} s on the {} ({}, {} each): {} {}, {} read, {} written.",
+                  output ? "wrote " + *output : "done", summary.wall_seconds,
                   summary.device == Device::gpu ? "GPU" : "CPU", counted(summary.ranks, "rank"),
                   counted(summary.threads, "thread"), summary.work_computed, session.console.noun(),
                   format_bytes(summary.bytes_read), format_bytes(summary.bytes_written)));

@@ -26,9 +26,20 @@ void stop_catching(std::optional<StopSignals>& signals) {
 
 void dispatch(Communicator& ranks, const std::vector<std::string>& words, Stopwatch clock,
               std::optional<StopSignals>& signals) {
-  const std::vector commands{coherence_command(),       stack_command(), correlate_command(),
-                             export_command(),          info_command(),  simulate_scene_command(),
-                             simulate_record_command(), doctor_command()};
+  const std::vector commands{coherence_command(),
+                             stack_command(),
+                             correlate_command(),
+                             match_command(),
+                             stats_command(),
+                             calc_command(),
+                             deconvolve_command(),
+                             export_command(),
+                             info_command(),
+                             doctor_command(),
+                             simulate_scene_command(),
+                             simulate_record_command(),
+                             simulate_picture_command(),
+                             simulate_cube_command()};
   const Invocation invocation = parse_command_line(commands, words);
   Console console(ranks.is_root(), invocation.arguments.flag("quiet"));
   if (invocation.command == nullptr) {

@@ -82,7 +82,8 @@ void CorrelationResult::share() {
   if (ranks_.is_root()) reader_ = std::make_unique<File>(File::open_to_read(staged().partial()));
 }
 
-void CorrelationResult::publish(const Attributes& of_live_stream, const std::function<void()>& then) {
+void CorrelationResult::publish(const Attributes& of_live_stream,
+                                const std::function<void()>& then) {
   if (growing_) growing_->close(of_live_stream);
   stored_->publish(then);
 }

@@ -97,7 +97,8 @@ CubeInput open_cube(const DeconvolveRequest& request, Observer& observer) {
     const fits::Unit primary = fits::read_unit(file, 0);
     cube.cards = descriptive_cards(*unit, primary.data == unit->data ? nullptr : &primary);
   }
-  const bool is_list = !request.wavelengths.empty() && !parse_wavelength_range(request.wavelengths, 1);
+  const bool is_list =
+      !request.wavelengths.empty() && !parse_wavelength_range(request.wavelengths, 1);
   if (is_list) {
     if (!is_present(request.wavelengths))
       refuse_value("--wavelengths", request.wavelengths, "FIRST:LAST, or a text file that exists");

@@ -91,7 +91,8 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
   const DeconvolutionParameters parameters = parameters_of(request, cube);
   const Deconvolver deconvolver(parameters);
   if (deconvolver.planes() == request.order + 1)
-    observer.warn("the polynomials have a term for each plane, so they will fit all that is there.");
+    observer.warn(
+        "the polynomials have a term for each plane, so they will fit all that is there.");
 
   ResultLayout layout = deconvolution_layout(request, cube, parameters);
   Run run(ranks, options, observer, "deconvolve");
@@ -107,7 +108,8 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
   }
 
   append(layout.attributes, run.provenance());
-  ArrayFile file(ranks, options.output, options.overwrite, layout, deconvolution_cards(cube, layout));
+  ArrayFile file(ranks, options.output, options.overwrite, layout,
+                 deconvolution_cards(cube, layout));
   subtracting.write_to(file);
   Team team(ranks, cube.exposures, parameters.field.rows, observer);
   deconvolve_exposures(run, team, deconvolver, fitting, subtracting);
@@ -115,7 +117,8 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
 
   const std::vector<float> pictures = subtracting.gather_pictures(ranks);
   run.after_result([&] {
-    if (!pictures.empty()) draw_deconvolution_quicklook(pictures, parameters.field, request.quicklook);
+    if (!pictures.empty())
+      draw_deconvolution_quicklook(pictures, parameters.field, request.quicklook);
   });
   run.count_written(run.own_work() * subtracting.bytes_per_unit());
   return run.finish(cube.reader->bytes_read(), 0);

@@ -105,7 +105,8 @@ std::vector<float> SubtractWork::gather_pictures(Communicator& ranks) {
 Footprint SubtractWork::footprint(Device /*device*/, Index units) const {
   const Index plane = units * row_bytes();
   const Index cube = deconvolver_.planes() * plane;
-  return footprint_with({cube, plane, with_model_ ? cube : 0, pictures_.empty() ? 0 : plane}, units);
+  return footprint_with({cube, plane, with_model_ ? cube : 0, pictures_.empty() ? 0 : plane},
+                        units);
 }
 
 void SubtractWork::compute(const Stream& stream, const Tile& tile) const {

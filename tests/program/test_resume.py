@@ -214,7 +214,15 @@ def test_legacy_files_are_appended_once_after_a_fault_at_the_very_end(name, faul
     once = {path: path.read_bytes() for path in Path("lab").iterdir()}
     os.remove("out.h5")
     calls = "rename,renameat,renameat2"
-    strace = ["strace", "-o", os.devnull, "-P", f"lab/{name}.partial", "-e", f"inject={calls}:{fault}"]
+    strace = [
+        "strace",
+        "-o",
+        os.devnull,
+        "-P",
+        f"lab/{name}.partial",
+        "-e",
+        f"inject={calls}:{fault}",
+    ]
     assert execute(command(*job, wrapper=strace)).returncode != 0
     assert Path("lab", name).read_bytes() == once[Path("lab", name)]
     assert "already complete" in halocorr(*job, ranks=2).stderr
