@@ -7,6 +7,8 @@
 #include <random>
 
 #include "kernels/image/calculator.hpp"
+#include "kernels/image/machine.hpp"
+#include "kernels/image/pass.hpp"
 #include "perf/bench_main.hpp"
 #include "perf/gpu_timing.hpp"
 #include "runtime/error.hpp"
@@ -76,6 +78,31 @@ class ImageBench {
     return figures(2, ms);
   }
 
+  /// The kernels of the first pass and of the second, as `stats` runs them on a tile.
+  std::pair<nlohmann::json, nlohmann::json> stats_passes() {
+    using namespace detail;
+    const Plan plan(on_gpu_[0], {shape_}, false);
+    Transforms none;
+    const auto samples = [](const Input& input) { return input.memory.get(); };
+    const Program program = Pass(plan, {&plan.result()}, none)
+                                .start(stream_, {{0, shape_.count()}, nullptr, {}, samples})
+                                .front();
+    const Buffer out(Memory::gpu, sizeof(Spread));
+    const Buffer scratch(Memory::gpu, summary_scratch_bytes(shape_.count()));
+    const double first = median_ms(stream_, 15, [&] {
+      summarise(stream_, program,
+                {true, reinterpret_cast<Summary*>(out.data()), nullptr, scratch.bytes()});
+    });
+    Summary summary;
+    stream_.copy(std::as_writable_bytes(std::span(&summary, 1)), out.bytes().first(sizeof summary));
+    stream_.synchronize();
+    const Binning binning = Binning::of(summary);
+    const double second = median_ms(stream_, 15, [&] {
+      measure_spread(stream_, program, binning, reinterpret_cast<Spread*>(out.data()));
+    });
+    return {figures(1, first), figures(1, second)};
+  }
+
  private:
   [[nodiscard]] nlohmann::json figures(Index images, double ms) const {
     const auto bytes = static_cast<double>(images * shape_.count() * Index{sizeof(T)});
@@ -106,9 +133,11 @@ nlohmann::json run(const std::vector<std::string>& arguments) {
     cases["one"] = bench.calc(2, [](X a, X) { return min(sqrt(abs(a * 2 + 1)), 20); });
     cases["normalize"] =
         bench.calc(5, [](X a, X b) { return normalize(clamp(hypot(a, b), 0, 500), 0, 1); });
-    cases["where"] = bench.calc(3, [](X a, X b) { return where(a > 0, 10 * log10(abs(b)), 0); });
+    cases["where"] =
+        bench.calc(3, [](X a, X b) { return where(a > 0, 10 * log10(abs(b) + 1), 0); });
     cases["sum"] = bench.sum();
     cases["stats"] = bench.stats();
+    std::tie(cases["first"], cases["second"]) = bench.stats_passes();
   }
   {
     ImageBench<double> bench(shape);

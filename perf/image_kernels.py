@@ -16,9 +16,11 @@ CASES = {
     "two": ("`sqrt(abs(a * b - 3)) + 1`", True),
     "one": ("`min(sqrt(abs(a * 2 + 1)), 20)`", True),
     "normalize": ("`normalize(clamp(hypot(a, b), 0, 500), 0, 1)`, two passes", True),
-    "stats": ("`stats`, two passes", True),
+    "first": ("`stats`, first pass", True),
+    "second": ("`stats`, second pass", True),
+    "stats": ("`stats`, both passes and a wait for each", False),
     "sum": ("`sum(a)`", False),
-    "where": ("`where(a > 0, 10 * log10(abs(b)), 0)`", False),
+    "where": ("`where(a > 0, 10 * log10(abs(b) + 1), 0)`", False),
     "two/float64": ("`sqrt(abs(a * b - 3)) + 1`, float64", False),
     "stats/float64": ("`stats`, float64", False),
     "product/complex64": ("`a * conj(b) * 0.5`, complex64", False),
@@ -47,7 +49,7 @@ def formulas(xp: Any) -> dict[str, Callable[[Any, Any], Any]]:
         "normalize": normalize,
         "stats": stats,
         "sum": lambda a, _: a.sum(dtype=float),
-        "where": lambda a, b: xp.where(a > 0, 10 * xp.log10(abs(b)), 0),
+        "where": lambda a, b: xp.where(a > 0, 10 * xp.log10(abs(b) + 1), 0),
         "product": lambda a, b: a * b.conj() * 0.5,
     }
 
@@ -62,10 +64,14 @@ def time_cupy(shape: list[int]) -> dict[str, float]:
         a, b = (parts[0] + 1j * parts[1] if dtype == "complex64" else parts[0]).astype(dtype)
         formula = formulas(cupy)[name]
         expected = formulas(np)[name](a[:8].get(), b[:8].get())
-        np.testing.assert_allclose(formula(a[:8], b[:8]).get(), expected, atol=1e-5 * abs(expected).max())
+        np.testing.assert_allclose(
+            formula(a[:8], b[:8]).get(), expected, atol=1e-5 * abs(expected).max()
+        )
         return median_ms(lambda: (formula(a, b), cupy.cuda.Device().synchronize()))
 
-    return {case: time_checked(*case.split("/")) for case in CASES}
+    return {
+        case: time_checked(*case.split("/")) for case in CASES if case not in ("first", "second")
+    }
 
 
 def measure(bench: Bench) -> tuple[Figures, Table]:
@@ -80,7 +86,7 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
         ours, copy = (figures["cases"][case][key] for key in ("halocorr_ms", "copy_ms"))
         peer = figures["cupy"].get(case)
         of_copy = Ratio(copy / ours, percent=True, at_least=0.8 if has_target else None)
-        table.rows.append([name, ours, copy, peer, of_copy, Ratio(quotient(peer, ours))])
+        table.rows.append([name, ours, copy, peer, of_copy, peer and Ratio(quotient(peer, ours))])
     return figures, table
 
 

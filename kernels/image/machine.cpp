@@ -72,8 +72,8 @@ void store_batch(CpuMachine& machine, Range pixels, const Target& target) {
 
 /// Notes new extremes, and takes out of `values` those that no window holds.
 void note_extremes(Values& values, Index first_pixel, Summary& summary) {
-  const double least = std::max(summary.extremes.min, -Window::too_large / 2);
-  const double greatest = std::min(summary.extremes.max, Window::too_large / 2);
+  const double least = summary.extremes.least();
+  const double greatest = summary.extremes.greatest();
   Index beyond = 0;
   vectorised([&] {
     for (const double value : values)
@@ -90,42 +90,58 @@ void note_extremes(Values& values, Index first_pixel, Summary& summary) {
   }
 }
 
-void add_up(Values& values, Summary& summary) {
-  vectorised([&] {
-    Index finite = 0;
+/// Leaves in `values` what lies below the window, and says whether there is any such.
+bool absorb(Values& values, Window window, ExactSum& sum) {
+  std::uint64_t left = 0;
+  vectorised([&, window] {
+    std::int64_t upper = 0;
+    std::int64_t lower = 0;
+    std::uint64_t bits = 0;
     for (double& value : values) {
-      finite += std::isnan(value) ? 0 : 1;
-      value = std::isnan(value) ? 0 : value;
+      value = window.split(value, upper, lower);
+      bits |= from_bits<std::uint64_t>(std::fabs(value));
     }
-    summary.finite += finite;
-    while (true) {
-      // The bits of magnitudes are in their order.
-      std::int64_t largest = 0;
-      for (const double value : values)
-        largest = std::max(largest, from_bits<std::int64_t>(std::fabs(value)));
-      if (largest == 0) return;
-      const Window window = Window::around(from_bits<double>(largest));
-      std::int64_t upper = 0;
-      std::int64_t lower = 0;
-      for (double& value : values) value = window.split(value, upper, lower);
-      window.add_to(summary.sum, upper, lower);
-    }
+    window.add_to(sum, upper, lower);
+    left = bits;
   });
+  return left != 0;
 }
 
-void add_to_spread(const Values& values, const Binning binning, Spread& spread) {
-  std::array<int, batch_pixels> bins;
-  std::int64_t upper = 0;
-  std::int64_t lower = 0;
+/// Returns how many it has replaced.
+Index replace_unless_finite(Values& values, double replacement) {
+  Index replaced = 0;
   vectorised([&] {
-    for (Index i = 0; i < batch_pixels; ++i) {
-      const double scaled = is_finite(values[i]) ? values[i] * binning.scale : binning.mean;
-      bins[i] = binning.bin(scaled);
-      binning.add_square(scaled, upper, lower);
-    }
+    Index count = 0;
+    for (const double value : values) count += is_finite(value) ? 0 : 1;
+    replaced = count;
   });
-  binning.window.add_to(spread.squares, upper, lower);
-  for (Index i = 0; i < batch_pixels; ++i) spread.counts[bins[i]] += is_finite(values[i]) ? 1 : 0;
+  if (replaced == 0) return 0;
+  for_each_lane(batch_pixels, [=, at = values.data()](Index i) {
+    at[i] = is_finite(at[i]) ? at[i] : replacement;
+  });
+  return replaced;
+}
+
+void add_up(Values& values, Summary& summary) {
+  summary.finite += batch_pixels - replace_unless_finite(values, 0);
+  for (Window window = summary.extremes.window(); absorb(values, window, summary.sum);) {
+    const auto [least, greatest] = std::ranges::minmax(values);
+    window = Window::around(std::max(-least, greatest));
+  }
+}
+
+/// What is not finite goes in as the mean, which adds no square, and is then taken out of its bin.
+void add_to_spread(Values& values, const Binning binning, Spread& spread) {
+  double* const scaled = values.data();
+  for_each_lane(batch_pixels, [=](Index i) { scaled[i] *= binning.scale; });
+  spread.counts[binning.bin(binning.mean)] -= replace_unless_finite(values, binning.mean);
+  std::array<int, batch_pixels> bins{};
+  for_each_lane(batch_pixels, [=, to = bins.data()](Index i) {
+    to[i] = binning.bin(scaled[i]);
+    scaled[i] = binning.square(scaled[i]);
+  });
+  absorb(values, binning.window, spread.squares);
+  for (const int bin : bins) ++spread.counts[bin];
 }
 
 }  // namespace

@@ -1,15 +1,11 @@
 #include "kernels/image/reducers_gpu.cuh"
 #include "kernels/launch.cuh"
 
-#ifndef BLOCKS
-#define BLOCKS 6
-#endif
-
 namespace halocorr::image::detail {
 namespace {
 
 /// Limits the registers, so that this many blocks share a multiprocessor.
-constexpr int blocks_together = BLOCKS;
+constexpr int blocks_together = 8;
 
 template <typename Request>
 struct Job {
@@ -68,18 +64,18 @@ __global__ __launch_bounds__(block_threads, blocks_together) void store_kernel(
 }
 
 __device__ void clear_block_sum(ExactSum& sum) {
-  if (threadIdx.x < ExactSum::digit_count) sum.digits[threadIdx.x] = 0;
+  for (unsigned i = threadIdx.x; i < ExactSum::digit_count; i += block_threads) sum.digits[i] = 0;
   __syncthreads();
 }
 
 /// With a carry, so that the total cannot overflow however many pixels there are.
 __device__ void add_block_sum(const ExactSum& sum, ExactSum& total) {
   __syncthreads();
-  const int digit = static_cast<int>(threadIdx.x);
-  if (digit >= ExactSum::digit_count) return;
-  const bool is_last = digit + 1 == ExactSum::digit_count;
-  total.add_to_digit(digit, is_last ? sum.digits[digit] : sum.digits[digit] & ExactSum::digit_mask);
-  if (!is_last) total.add_to_digit(digit + 1, sum.digits[digit] >> 32);
+  for (int i = static_cast<int>(threadIdx.x); i < ExactSum::digit_count; i += block_threads) {
+    const bool is_last = i + 1 == ExactSum::digit_count;
+    total.add_to_digit(i, is_last ? sum.digits[i] : sum.digits[i] & ExactSum::digit_mask);
+    if (!is_last) total.add_to_digit(i + 1, sum.digits[i] >> 32);
+  }
 }
 
 __global__ __launch_bounds__(block_threads, blocks_together) void summary_kernel(
@@ -137,19 +133,31 @@ __global__ __launch_bounds__(block_threads, blocks_together) void spread_kernel(
   constexpr int copies = 16;
   __shared__ std::array<unsigned, bin_count * copies> counts;
   __shared__ ExactSum squares;
-  for (int i = static_cast<int>(threadIdx.x); i < bin_count * copies; i += block_threads)
+  for (int i = static_cast<int>(threadIdx.x); i < std::ssize(counts); i += block_threads)
     counts[i] = 0;
   clear_block_sum(squares);
 
   const Binning& binning = job.request.binning;
   WindowSum sum{binning.window};
+  unsigned* const own_counts = &counts[threadIdx.x % copies];
   int batches = 0;
-  run_program(job.program, [&](Batch /*batch*/, const Values& values) {
+  run_program(job.program, [&](Batch /*batch*/, Values& values) {
+    if (binning.scale != 1) unrolled([&](int i) { values[i] *= binning.scale; });
+    // The float64 units are the bottleneck, so this looks at the upper halves as float32.
+    bool finite = true;
+    unrolled([&](int i) { finite &= std::isfinite(__int_as_float(__double2hiint(values[i]))); });
+    if (!finite) {
+      // These go in as the mean, which adds no square, and are taken out of its bin.
+      int replaced = 0;
+      unrolled([&](int i) {
+        replaced += is_finite(values[i]) ? 0 : 1;
+        values[i] = is_finite(values[i]) ? values[i] : binning.mean;
+      });
+      atomicSub(own_counts + binning.bin(binning.mean) * copies, replaced);
+    }
     unrolled([&](int i) {
-      if (!is_finite(values[i])) return;
-      const double scaled = values[i] * binning.scale;
-      atomicAdd(&counts[binning.bin(scaled) * copies + threadIdx.x % copies], 1);
-      binning.add_square(scaled, sum.upper, sum.lower);
+      atomicAdd(own_counts + binning.bin(values[i]) * copies, 1);
+      binning.window.split(binning.square(values[i]), sum.upper, sum.lower);
     });
     if (++batches % WindowSum::most_batches == 0) sum.flush(squares);
   });
@@ -164,19 +172,18 @@ __global__ __launch_bounds__(block_threads, blocks_together) void spread_kernel(
 
 /// Starts as many blocks as run at once, and returns how many.
 template <typename Request>
-Index launch(const Stream& stream, void (*kernel)(Job<Request>), const Program& program,
+Index launch(const Stream& stream, void (*kernel)(Job<Request>), Program program,
              const Request& request) {
   static_assert(sizeof(Job<Request>) <= 4096);
-  constexpr int slot_bytes = block_pixels * sizeof(double);
-  const int shared_bytes = program.slots * slot_bytes;
-  if (program.slots > 3) {
-    cudaFuncAttributes attributes{};
-    check_cuda(cudaFuncGetAttributes(&attributes, kernel), "describe a kernel");
-    const int most = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) -
-                     static_cast<int>(attributes.sharedSizeBytes);
+  cudaFuncAttributes attributes{};
+  check_cuda(cudaFuncGetAttributes(&attributes, kernel), "describe a kernel");
+  const int most = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) -
+                   static_cast<int>(attributes.sharedSizeBytes);
+  if (attributes.maxDynamicSharedSizeBytes < most) {
     check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
                "reserve shared memory");
   }
+  const int shared_bytes = plan_shared_memory(program, most);
   const Index blocks = std::min({ceil_div(program.pixels.size(), block_pixels), max_blocks,
                                  resident_blocks(kernel, block_threads, shared_bytes)});
   launch_kernel(stream, kernel, {blocks, block_threads, shared_bytes}, {program, request});

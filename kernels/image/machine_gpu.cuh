@@ -1,107 +1,72 @@
 #pragma once
 
-#include "kernels/image/machine.hpp"
+#include "kernels/image/batch_gpu.cuh"
 
-// The interpreter. A thread keeps eight pixels' accumulators in registers, so a step is decoded
-// once for all eight, and its slots in shared memory. The program is a kernel argument.
-
-#ifndef AHEAD
-#define AHEAD 1
-#endif
+// The interpreter. A thread keeps many pixels' accumulators in registers, so a step is decoded once
+// for them all. The program is a kernel argument.
 
 namespace halocorr::image::detail {
 
-constexpr int block_threads = 128;
-constexpr int thread_pixels = block_pixels / block_threads;
+// CUDA's root and quotient test each value for special cases, and so cannot overlap the next one.
+// These give the same bits for values that are far from the ends of the range, with one test a run.
 
-/// A thread's pixels come in runs, each of which is read and written as vectors.
-constexpr int run_pixels = 4;
-
-using Values = std::array<double, thread_pixels>;
-
-template <typename T, int Parts>
-struct alignas(16) Run {
-  std::array<T, run_pixels * Parts> numbers;
-};
-
-template <int Count = thread_pixels, typename Body>
-__device__ __forceinline__ void unrolled(const Body& body) {
-#pragma unroll
-  for (int i = 0; i < Count; ++i) body(i);
+__device__ __forceinline__ bool is_moderate(double x) {
+  return static_cast<unsigned>(__double2hiint(x)) - ((1023U - 400) << 20U) < 800U << 20U;
 }
 
-/// The pixels that a block works on at one time.
-struct Batch {
-  Index start;  ///< Counted from the program's first pixel.
-  Index left;   ///< From there to its end.
-
-  /// Of the thread's value `i`, in the batch.
-  __device__ static int offset(int i) {
-    return (i / run_pixels * block_threads + static_cast<int>(threadIdx.x)) * run_pixels +
-           i % run_pixels;
-  }
-  [[nodiscard]] __device__ bool is_full() const { return left >= block_pixels; }
-};
-
-__device__ __forceinline__ double& slot_value(int slot, int i) {
-  extern __shared__ double slots[];
-  return slots[(slot * thread_pixels + i) * block_threads + threadIdx.x];
+__device__ __forceinline__ double moderate_root(double x) {
+  double inverse = 0;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(x));
+  const double error = std::fma(-x, inverse * inverse, 1.0);
+  inverse = std::fma(std::fma(error, 0.375, 0.5), inverse * error, inverse);
+  const double root = x * inverse;
+  return std::fma(std::fma(-root, root, x), inverse * 0.5, root);
 }
 
-/// Steps wait for their loads one after another, which leaves too few in flight to keep the memory
-/// busy. So the block's next batch is called into the L2 cache meanwhile.
-template <int Bytes>
-__device__ __forceinline__ void prefetch(const std::byte* batch) {
-#if __CUDA_ARCH__ >= 900 && !defined(PLAIN_PREFETCH)
-  if (threadIdx.x == 0)
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(batch), "n"(Bytes));
-#else
-  unrolled<Bytes / 32 / block_threads>([&](int i) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(batch + (i * block_threads + threadIdx.x) * 32));
-  });
-#endif
-}
+inline __device__ __noinline__ double any_root(double x) { return std::sqrt(x); }
+inline __device__ __noinline__ double any_hypot(double a, double b) { return hypot_of(a, b); }
+inline __device__ __noinline__ double any_quotient(double a, double b) { return a / b; }
 
-template <typename T, int Parts>
-__device__ __forceinline__ void load_runs(const std::byte* data, Batch batch, int part,
-                                          Values& to) {
-  constexpr int size = Parts * sizeof(T);
-  data += batch.start * size;
-  const Index ahead = Index{gridDim.x} * block_pixels * AHEAD;
-  if (AHEAD > 0 && ahead + block_pixels <= batch.left)
-    prefetch<block_pixels * size>(data + ahead * size);
+/// Sets value `i` to `quick(argument(i))` if the arguments of its run are moderate, or to `any(i)`.
+template <typename Argument, typename Quick, typename Any>
+__device__ __forceinline__ void by_runs(Values& values, const Argument& argument, bool either_sign,
+                                        const Quick& quick, const Any& any) {
   unrolled<thread_pixels / run_pixels>([&](int r) {
-    Run<T, Parts> run;
-    const auto* const from =
-        reinterpret_cast<const int4*>(data + Batch::offset(r * run_pixels) * size);
-    unrolled<sizeof run / 16>([&](int i) { reinterpret_cast<int4*>(&run)[i] = __ldg(from + i); });
+    std::array<double, run_pixels> x;
+    bool moderate = true;
     unrolled<run_pixels>([&](int i) {
-      to[r * run_pixels + i] =
-          part == 0 ? run.numbers[Parts * i] : run.numbers[Parts * i + Parts - 1];
+      x[i] = argument(r * run_pixels + i);
+      moderate &= is_moderate(either_sign ? std::fabs(x[i]) : x[i]);
     });
+    if (moderate) [[likely]] {
+      unrolled<run_pixels>([&](int i) { values[r * run_pixels + i] = quick(x[i]); });
+    } else {
+      unrolled<run_pixels>([&](int i) { values[r * run_pixels + i] = any(r * run_pixels + i); });
+    }
   });
 }
 
-__device__ __forceinline__ void load(const Source& source, Step step, Batch batch, Values& to) {
-  if (source.direct && step.neighbour == 0 && batch.is_full()) {
-    if (source.type == SampleType::float32) return load_runs<float, 1>(source.data, batch, 0, to);
-    if (source.type == SampleType::float64) return load_runs<double, 1>(source.data, batch, 0, to);
-    if (source.type == SampleType::complex64)
-      return load_runs<float, 2>(source.data, batch, step.part, to);
-    if (source.type == SampleType::complex128)
-      return load_runs<double, 2>(source.data, batch, step.part, to);
-  }
-  unrolled([&](int i) {
-    to[i] = load_part(source, batch.start + Batch::offset(i) + step.neighbour, step.part);
-  });
+__device__ __forceinline__ void take_roots(Values& values) {
+  by_runs(
+      values, [&](int i) { return values[i]; }, false, [](double x) { return moderate_root(x); },
+      [&](int i) { return any_root(values[i]); });
 }
 
-__device__ __forceinline__ void step_alone(Step step, Values& values) {
-  if (step.op == Op::save) {
-    unrolled([&](int i) { slot_value(step.index, i) = values[i]; });
-  } else {
-    visit_unary(step.op, [&](auto of) { unrolled([&](int i) { values[i] = of(values[i]); }); });
-  }
+__device__ __forceinline__ void take_hypots(Values& a, const Values& b) {
+  by_runs(
+      a, [&](int i) { return a[i] * a[i] + b[i] * b[i]; }, false,
+      [](double x) { return moderate_root(x); }, [&](int i) { return any_hypot(a[i], b[i]); });
+}
+
+/// `divisor` is moderate. One correction of the product with its reciprocal rounds correctly.
+__device__ __forceinline__ void take_quotients(Values& values, double divisor) {
+  const double inverse = 1 / divisor;
+  by_runs(
+      values, [&](int i) { return values[i]; }, true,
+      [&](double x) {
+        return std::fma(std::fma(-(x * inverse), divisor, x), inverse, x * inverse);
+      },
+      [&](int i) { return any_quotient(values[i], divisor); });
 }
 
 __device__ __forceinline__ double scalar_of(const Program& program, Step step) {
@@ -110,10 +75,16 @@ __device__ __forceinline__ double scalar_of(const Program& program, Step step) {
 }
 
 __device__ __forceinline__ void fetch(const Program& program, Step step, Batch batch, Values& to) {
-  if (step.from == From::source) return load(program.sources[step.index], step, batch, to);
+  if (step.from == From::source) return batch.load(program.sources[step.index], step, to);
   if (step.from == From::slot) return unrolled([&](int i) { to[i] = slot_value(step.index, i); });
   const double scalar = scalar_of(program, step);
   unrolled([&](int i) { to[i] = scalar; });
+}
+
+__device__ __forceinline__ void step_alone(Step step, Values& values) {
+  if (step.op == Op::save) return unrolled([&](int i) { slot_value(step.index, i) = values[i]; });
+  if (step.op == Op::sqrt) return take_roots(values);
+  visit_unary(step.op, [&](auto of) { unrolled([&](int i) { values[i] = of(values[i]); }); });
 }
 
 /// Every case changes the accumulators where they are. One that moved them, to swap operands, would
@@ -121,13 +92,18 @@ __device__ __forceinline__ void fetch(const Program& program, Step step, Batch b
 __device__ __forceinline__ void take_step(const Program& program, Step step, Batch batch,
                                           Values& values) {
   if (!has_operand(step.op)) return step_alone(step, values);
-  if (is_brief(step.op) && step.from <= From::cell && step.swapped == 0) {
+  if (step.from <= From::cell && step.swapped == 0) {
     const double scalar = scalar_of(program, step);
-    return visit_brief(
-        step.op, [&](auto of) { unrolled([&](int i) { values[i] = of(values[i], scalar); }); });
+    if (is_brief(step.op)) {
+      return visit_brief(
+          step.op, [&](auto of) { unrolled([&](int i) { values[i] = of(values[i], scalar); }); });
+    }
+    if (step.op == Op::divide && is_moderate(std::fabs(scalar)))
+      return take_quotients(values, scalar);
   }
   Values operand;
   fetch(program, step, batch, operand);
+  if (step.op == Op::hypot) return take_hypots(values, operand);
   const auto combine = [&](auto of) {
     if (step.swapped == 0)
       return unrolled([&](int i) { values[i] = of(i, values[i], operand[i]); });
@@ -141,30 +117,45 @@ __device__ __forceinline__ void take_step(const Program& program, Step step, Bat
   }
 }
 
-/// Calls `take` with each of the block's batches and the thread's results, which are NaN past the
-/// last pixel.
+__device__ __forceinline__ void number_pixels(Index first, Values& values) {
+  // Volatile, or the compiler would do this in advance for every program.
+  double number = 0;
+  asm volatile("cvt.rn.f64.s64 %0, %1;" : "=d"(number) : "l"(first + Batch::offset(0)));
+  unrolled([&](int i) { values[i] = number + (Batch::offset(i) - Batch::offset(0)); });
+}
+
+/// The results are NaN past the last pixel.
+__device__ __forceinline__ void interpret(const Program& program, Batch batch, Values& values) {
+  int at = 0;
+  do {
+    const Step first = program.steps[at];
+    if (first.op == Op::load) {
+      fetch(program, first, batch, values);
+    } else {
+      number_pixels(program.pixels.begin + batch.start, values);
+    }
+    while (++at < program.length && !starts_afresh(program.steps[at].op))
+      take_step(program, program.steps[at], batch, values);
+  } while (at < program.length);
+  if (!batch.is_full())
+    unrolled([&](int i) { values[i] = Batch::offset(i) < batch.left ? values[i] : no_value; });
+}
+
+/// Calls `take` with each of the block's batches and the thread's results.
 template <typename Take>
 __device__ __forceinline__ void run_program(const Program& program, const Take& take) {
-  const Index count = program.pixels.size();
-  for (Index start = blockIdx.x * block_pixels; start < count; start += gridDim.x * block_pixels) {
-    const Batch batch{start, count - start};
+  // At four bytes a pixel, a reduction has no time to decode even the one step that loads them.
+  const Source& source = program.sources[0];
+  const bool only_loads = program.length == 1 && source.buffered_bytes == sizeof(float);
+  for_each_batch(program, [&](Batch batch) {
     Values values;
-    for (int at = 0; at < program.length;) {
-      // A run of steps starts afresh, from an operand or the pixel's number.
-      const Step first = program.steps[at];
-      if (first.op == Op::load) {
-        fetch(program, first, batch, values);
-      } else {
-        const auto pixel = static_cast<double>(program.pixels.begin + start + Batch::offset(0));
-        unrolled([&](int i) { values[i] = pixel + (Batch::offset(i) - Batch::offset(0)); });
-      }
-      while (++at < program.length && !starts_afresh(program.steps[at].op))
-        take_step(program, program.steps[at], batch, values);
+    if (only_loads && batch.is_full()) {
+      batch.load_runs<float, 1>(source, 0, values);
+    } else {
+      interpret(program, batch, values);
     }
-    if (!batch.is_full())
-      unrolled([&](int i) { values[i] = Batch::offset(i) < batch.left ? values[i] : no_value; });
     take(batch, values);
-  }
+  });
 }
 
 }  // namespace halocorr::image::detail

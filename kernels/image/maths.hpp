@@ -80,9 +80,9 @@ HALOCORR_SHARED void visit_brief(Op op, const Each& each) {
     case Op::multiply:
       return each([](double a, double b) { return a * b; });
     case Op::min:
-      return each([](double a, double b) { return (a < b) | std::isnan(a) ? a : b; });
+      return each([](double a, double b) { return (b < a) | std::isnan(b) ? b : a; });
     default:
-      return each([](double a, double b) { return (a > b) | std::isnan(a) ? a : b; });
+      return each([](double a, double b) { return (b > a) | std::isnan(b) ? b : a; });
   }
 }
 

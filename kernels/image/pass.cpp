@@ -87,8 +87,6 @@ Program Pass::bind(const Stage& stage, const PassMemory& memory, const Layout& l
       source = {&memory.scratch[layout.offsets.at(&from)], 0, type_of_planes(from)};
     }
     source.count = count_of(from, pixels);
-    source.direct = source.count == program.pixels.size() && !source.big_endian &&
-                    reinterpret_cast<std::uintptr_t>(source.data) % 16 == 0;
   }
   for (std::size_t i = 0; i < stage.code.scalars.size(); ++i) {
     const Node& scalar = *stage.code.scalars[i];

@@ -66,7 +66,10 @@ struct Source {
   Index count;
   SampleType type;
   bool big_endian;
-  bool direct;  ///< It does not repeat, is little-endian, and starts on a multiple of 16 bytes.
+
+  // A GPU's launch sets these, for a source that passes through shared memory.
+  std::uint8_t buffered_bytes;  ///< Of a sample.
+  std::uint8_t buffered_at;     ///< The sum of those of the sources before it.
 };
 
 union ScalarOperand {
@@ -85,7 +88,9 @@ struct Program {
   Range pixels;  ///< As `Op::index` numbers them. The sources start at the first.
   int length;
   int slots;
-  int real_slot;  ///< Holds the real part of a complex result.
+  int real_slot;         ///< Holds the real part of a complex result.
+  int buffered_sources;  ///< All that are buffered are among this many.
+  int buffered_bytes;    ///< Their sum.
   std::array<Step, max_steps> steps;
   std::array<ScalarOperand, max_scalars> scalars;
   std::array<Source, max_sources> sources;

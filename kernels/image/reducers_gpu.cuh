@@ -125,11 +125,9 @@ class Summariser {
     __syncwarp();
     if (leads_warp()) known = own;
     __syncwarp();
-    if (own.argmin < 0) return;
-    constexpr double limit = Window::too_large / 2;
-    least_ = std::fmax(own.min, -limit);
-    greatest_ = std::fmin(own.max, limit);
-    const Window window = Window::around(std::fmin(std::fmax(-own.min, own.max), limit));
+    least_ = own.least();
+    greatest_ = own.greatest();
+    const Window window = own.window();
     if (window.exponent == sum_.window.exponent) return;
     sum_.flush(block_.sum);
     sum_.window = window;

@@ -26,7 +26,8 @@ double rounding_of_mean(const Summary& summary, double mean) {
 
 Binning Binning::of(const Summary& summary) {
   const auto [low, high] = histogram_range(summary.extremes);
-  const double scale = std::ldexp(1, -std::clamp(std::ilogb(std::max(-low, high)), -1000, 1000));
+  const int exponent = std::clamp(std::ilogb(std::max(-low, high)), -1000, 1000);
+  const double scale = std::abs(exponent) < 300 ? 1 : std::ldexp(1, -exponent);
   const double width = (high * scale - low * scale) / bin_count;
   const double mean = divide(summary.sum, summary.finite) * scale;
   const double farthest =

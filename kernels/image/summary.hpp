@@ -26,6 +26,18 @@ struct Extremes {
       argmax = other.argmax;
     }
   }
+
+  /// Values from `least()` to `greatest()` change nothing here, and fit the `window()`.
+  [[nodiscard]] HALOCORR_SHARED double least() const {
+    return std::fmax(min, -Window::too_large / 2);
+  }
+  [[nodiscard]] HALOCORR_SHARED double greatest() const {
+    return std::fmin(max, Window::too_large / 2);
+  }
+  [[nodiscard]] HALOCORR_SHARED Window window() const {
+    const double magnitude = std::fmax(std::fmax(-min, max), 0.0);
+    return Window::around(std::fmin(magnitude, Window::too_large / 2));
+  }
 };
 
 /// What an expression can ask of a `Summary`, in the order of their cells.
@@ -98,13 +110,18 @@ struct Binning {
   /// Rounding may misjudge a value next to an edge, so it is compared with the nearest one.
   [[nodiscard]] HALOCORR_SHARED int bin(double scaled) const {
     constexpr double rounder = 0x1.8p52;
+#ifdef __CUDA_ARCH__
+    const double nearest = std::fma(scaled - low, per_width, rounder);
+#else
     const double nearest = (scaled - low) * per_width + rounder;
+#endif
     const int number = static_cast<int>(from_bits<std::int64_t>(nearest));
-    return std::min(number - (scaled < edge(nearest - rounder) ? 1 : 0), bin_count - 1);
+    const int found = number - (scaled < edge(nearest - rounder) ? 1 : 0);
+    return found < bin_count ? found : bin_count - 1;
   }
 
-  HALOCORR_SHARED void add_square(double scaled, std::int64_t& upper, std::int64_t& lower) const {
-    window.split((scaled - mean) * (scaled - mean), upper, lower);
+  [[nodiscard]] HALOCORR_SHARED double square(double scaled) const {
+    return (scaled - mean) * (scaled - mean);
   }
 };
 

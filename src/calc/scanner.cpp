@@ -12,9 +12,12 @@ namespace halocorr::calc {
 namespace {
 
 constexpr std::string_view white_space = " \t\r\n";
-constexpr std::string_view digits = "0123456789";
 constexpr std::string_view name_characters =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+
+bool starts_with_digit(std::string_view text) {
+  return !text.empty() && text[0] >= '0' && text[0] <= '9';
+}
 
 std::string_view word_of(std::string_view text) {
   return text.substr(0, text.find_first_not_of(name_characters));
@@ -50,7 +53,7 @@ bool Scanner::symbol(std::string_view wanted) {
 }
 
 std::string_view Scanner::name() {
-  if (rest().find_first_of(digits) == 0) return {};
+  if (starts_with_digit(rest())) return {};
   const std::string_view word = word_of(rest());
   advance(word.size());
   return word;
@@ -58,7 +61,7 @@ std::string_view Scanner::name() {
 
 std::optional<Scanner::Number> Scanner::number() {
   const std::string_view text = rest();
-  if (text.find_first_of(digits) != (text.starts_with('.') ? 1 : 0)) return std::nullopt;
+  if (!starts_with_digit(text.substr(text.starts_with('.') ? 1 : 0))) return std::nullopt;
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc())

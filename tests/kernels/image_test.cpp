@@ -92,6 +92,37 @@ TEST_P(Images, RealFunctionsMatchPlainOnes) {
   }
 }
 
+TEST_P(Images, RootsAndQuotientsAreCorrectlyRoundedOverManyBatches) {
+  constexpr Shape shape{1201, 2003};
+  std::mt19937_64 random(1);
+  std::vector<double> values(shape.count());
+  for (double& value : values) {
+    const int span = random() % 100 == 0 ? 1070 : 30;
+    value = std::ldexp(std::uniform_real_distribution(1.0, 2.0)(random),
+                       static_cast<int>(random() % (2 * span - 50)) - span);
+  }
+  const Expression x = upload<double>(values, shape);
+  const auto expect = [&](const Expression& found, const auto& of) {
+    std::vector<double> expected(values.size());
+    std::ranges::transform(values, expected.begin(), of);
+    EXPECT_TRUE(calculator().evaluate<double>(found).download(stream()) == expected);
+  };
+  expect(sqrt(x), [](double value) { return std::sqrt(value); });
+  for (const double divisor : {3.0, -0.7, 2 - 0x1p-52, 1e-200})
+    expect(x / divisor, [&](double value) { return value / divisor; });
+}
+
+TEST_P(Images, ManyImagesCanBeRead) {
+  Expression total = 0;
+  Numbers expected(3000);
+  for (unsigned i = 0; i < 40; ++i) {
+    const Numbers values = complex_noise(3000, i);
+    total = total + upload<Single>(values, {3, 1000});
+    std::ranges::transform(expected, values, expected.begin(), std::plus());
+  }
+  EXPECT_TRUE(near(computed(total), expected, 0));
+}
+
 TEST_P(Images, ComplexFunctionsMatchPlainOnes) {
   using N = Number;
   using Case = std::pair<Expression (*)(X, X), N (*)(N, N)>;

@@ -46,7 +46,9 @@ def test_every_function_matches_numpy(device):
     inputs = save(a=a, b=b, z=z)
     a, b, z = a.astype(float), b.astype(float), z.astype(complex)
     row, col = np.indices(b.shape)
-    edges = np.minimum(np.minimum(row, 13 - row) + 1, 5) * np.minimum(np.minimum(col, 36 - col) + 1, 5)
+    edges = np.minimum(np.minimum(row, 13 - row) + 1, 5) * np.minimum(
+        np.minimum(col, 36 - col) + 1, 5
+    )
     clamped = np.clip(np.hypot(a, b), 1, 5)
     axes = {"axes": (-2, -1)}
     cases = {
@@ -97,19 +99,25 @@ def test_single_precision_survives_cancellation_and_finds_its_own_values(device)
     a = noise((40, 50)) + np.float32(1e6)
     a[3, 4] = 0.1
     exact = np.where(a < 1, np.nan, a.astype(float))
-    found = calc("where(a == 0.1, nan, a) - mean(where(a > 0.1, a, nan))", *save(a=a), device=device)
+    found = calc(
+        "where(a == 0.1, nan, a) - mean(where(a > 0.1, a, nan))", *save(a=a), device=device
+    )
     assert_close(found, exact - np.nanmean(exact))
 
 
 @pytest.mark.parametrize(
-    "expression", ["normalize(a * b - mean(a), 0, sum(b))", "shift(a, 0.5, 1) * b / mean(abs(fft2(a)))"]
+    "expression",
+    ["normalize(a * b - mean(a), 0, sum(b))", "shift(a, 0.5, 1) * b / mean(abs(fft2(a)))"],
 )
 def test_bits_do_not_depend_on_ranks_threads_or_memory(device, expression):
     inputs = save(a=noise((5, 61, 83), float) ** 9, b=noise((61, 83), seed=1))
     first = calc(expression, *inputs, device=device)
     memory = "1MiB" if "fft2" in expression else "48KiB"
     for ranks, words in [(2, ["--memory", memory]), (3, ["--threads", 3]), (7, [])]:
-        assert calc(expression, *inputs, *words, ranks=ranks, device=device).tobytes() == first.tobytes()
+        assert (
+            calc(expression, *inputs, *words, ranks=ranks, device=device).tobytes()
+            == first.tobytes()
+        )
         assert last_report()["reduction"] in ("mpi", "nccl")
 
 
@@ -176,7 +184,9 @@ def test_cubes_are_read_whole_or_by_the_plane(shape, write):
 
 def test_declared_no_data_is_nan_but_a_lone_complex_zero_is_data(device):
     real = sar.envi(np.array([[5, -9, 0], [0, 0, 1]], "i2"), "r", "data ignore value = -9\n")
-    np.testing.assert_array_equal(calc("isnan(a)", f"a={real}", device=device), [[0, 1, 0], [0] * 3])
+    np.testing.assert_array_equal(
+        calc("isnan(a)", f"a={real}", device=device), [[0, 1, 0], [0] * 3]
+    )
     z = np.array([[0, 0, 1j, 0], [0, -9, 0, 0]], "c8")
     for marker, expected in [(0, [[1, 1, 0, 0], [0, 0, 1, 1]]), (-9, [[0] * 4, [0, 1, 0, 0]])]:
         name = sar.envi(z, "z", f"data ignore value = {marker}\n")

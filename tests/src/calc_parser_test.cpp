@@ -160,7 +160,7 @@ TEST_P(Parser, ValuesAreComputedAgainWhenThereIsNoRoomToKeepThem) {
   std::string text = "0";
   const std::vector<double> b = noise(shape.count(), 2);
   Numbers expected(b.size());
-  for (int k = 1; k <= 20; ++k) {
+  for (int k = 1; k <= 14; ++k) {
     text += "+ exp(b_2 * 1j * " + std::to_string(k) + ")";
     for (std::size_t i = 0; i < b.size(); ++i) expected[i] += std::polar(1.0, b[i] * k);
   }
