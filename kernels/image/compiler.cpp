@@ -130,9 +130,9 @@ class Compiler {
   void combine(const Node& node) {
     const auto argument = [&](int i) -> const Term& { return node.arguments[i]; };
     const int first = node.op == Op::select ? 1 : 0;
-    std::vector<int> order;
-    for (int i = 0; i < first + 2; ++i) order.push_back(i);
-    std::ranges::stable_sort(order, std::greater(), [&](int i) { return argument(i)->depth; });
+    std::vector order{0, 1, 2};
+    order.resize(node.arguments.size());
+    std::ranges::sort(order, {}, [&](int i) { return std::pair(-argument(i)->depth, i); });
     int last = argument(first)->varies || !commutes(node.op) ? first : first + 1;
     for (const int i : order) {
       if (i >= first && !is_operand(argument(i))) last = i;

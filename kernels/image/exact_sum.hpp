@@ -105,7 +105,8 @@ struct Window {
 
   /// Of level 0, the upper, or 1. It has room for 64 values.
   [[nodiscard]] HALOCORR_SHARED double bias(int level) const {
-    const auto biased = static_cast<std::uint64_t>(last_bit(level) + 52 + 1023);
+    const int power = last_bit(level) + 52 + 1023;
+    const auto biased = static_cast<std::uint64_t>(power);
     return from_bits<double>((2 * biased + 1) << 51U);
   }
 

@@ -36,11 +36,12 @@ Expression divide_by_complex(const Expression& a, const Expression& b) {
   const Expression flat = abs(real(b)) >= abs(imag(b));
   const Expression larger = where(flat, real(b), imag(b));
   const Expression smaller = where(flat, imag(b), real(b));
-  const Expression ratio = where(smaller == 0, 0, smaller / larger);
-  const Expression divisor = larger + smaller * ratio;
+  const Expression ratio = smaller / larger;
+  const Expression is_zero = abs(larger) + abs(smaller) == 0;
+  const auto scaled = [&](const Expression& x) { return where(is_zero, 0, x * ratio); };
+  const Expression divisor = larger + scaled(smaller);
   const Expression first = where(flat, real(a), imag(a));
   const Expression second = where(flat, imag(a), real(a));
-  const auto scaled = [&](const Expression& x) { return where(ratio == 0, 0, x * ratio); };
   return complex((first + scaled(second)) / divisor,
                  (second - scaled(first)) * (2 * flat - 1) / divisor);
 }

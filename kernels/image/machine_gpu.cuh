@@ -134,7 +134,7 @@ __device__ __forceinline__ void interpret(const Program& program, Batch batch, V
     } else {
       number_pixels(program.pixels.begin + batch.start, values);
     }
-    while (++at < program.length && !starts_afresh(program.steps[at].op))
+    for (++at; at < program.length && !starts_afresh(program.steps[at].op); ++at)
       take_step(program, program.steps[at], batch, values);
   } while (at < program.length);
   if (!batch.is_full())

@@ -69,7 +69,7 @@ HALOCORR_SHARED void visit_unary(Op op, const Each& each) {
   }
 }
 
-/// Likewise for the operations on two values that take a few instructions.
+/// Likewise for the operations on two values that take a few instructions, and no branch.
 template <typename Each>
 HALOCORR_SHARED void visit_brief(Op op, const Each& each) {
   switch (op) {
@@ -80,9 +80,9 @@ HALOCORR_SHARED void visit_brief(Op op, const Each& each) {
     case Op::multiply:
       return each([](double a, double b) { return a * b; });
     case Op::min:
-      return each([](double a, double b) { return (b < a) | std::isnan(b) ? b : a; });
+      return each([](double a, double b) { return ((b < a) | std::isnan(b)) ? b : a; });
     default:
-      return each([](double a, double b) { return (b > a) | std::isnan(b) ? b : a; });
+      return each([](double a, double b) { return ((b > a) | std::isnan(b)) ? b : a; });
   }
 }
 

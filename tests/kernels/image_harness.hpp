@@ -8,6 +8,7 @@
 namespace halocorr::test {
 
 using Number = std::complex<double>;
+using Single = std::complex<float>;
 using Numbers = std::vector<Number>;
 
 inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
@@ -21,6 +22,15 @@ inline std::vector<double> noise(Index count, unsigned seed, bool specials = fal
   std::vector<double> values(count);
   for (double& value : values)
     value = specials && random() % 5 == 0 ? odd.at(random() % odd.size()) : normal(random);
+  return values;
+}
+
+inline constexpr std::array<Shape, 5> shapes{{{1, 1}, {1, 7}, {13, 1}, {6, 10}, {37, 61}}};
+
+inline Numbers complex_noise(Index count, unsigned seed) {
+  const std::vector<double> parts = noise(2 * count, seed);
+  Numbers values(count);
+  for (Index i = 0; i < count; ++i) values[i] = {parts[2 * i], parts[2 * i + 1]};
   return values;
 }
 
