@@ -151,7 +151,8 @@ TEST_P(Parser, LimitsAreReachedAndThenRefused) {
   EXPECT_TRUE(near(computed(parse(nested(200))), computed(parse("abs(a)")), 0));
   EXPECT_TRUE(refuses(nested(201), "more than 200 deep"));
   EXPECT_TRUE(refuses(repeated("-", 100000) + "a", "more than 200 deep"));
-  EXPECT_TRUE(near(computed<double>(parse("a" + repeated("+a", 511))), computed(parse("512*a")), 0));
+  EXPECT_TRUE(
+      near(computed<double>(parse("a" + repeated("+a", 511))), computed(parse("512*a")), 0));
   EXPECT_TRUE(refuses("a" + repeated("+a", 512), "more than 512 steps"));
   EXPECT_TRUE(refuses("a" + repeated("+a", 100000), "operations deep"));
 }
