@@ -2,13 +2,14 @@
 
 #include <variant>
 
+#include "kernels/match/reldiff.hpp"
 #include "kernels/match/steps.hpp"
 #include "kernels/match/window_steps.hpp"
 
 namespace halocorr::match {
 
-using Step = std::variant<Decode, Fill, Repair, FindLeast, Collect, MeasureRows, MeasurePlanes,
-                          PackPicture, PackObject, Multiply, SlideDown, Estimate>;
+using Step = std::variant<Decode, Narrow, Fill, Repair, FindLeast, Collect, MeasureRows,
+                          MeasurePlanes, PackPicture, PackObject, Multiply, SlideDown, Estimate>;
 
 template <typename T>
 concept HasGrid = requires(const T& step) { step.grid(); };

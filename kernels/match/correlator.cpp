@@ -6,19 +6,28 @@
 namespace halocorr::match {
 namespace {
 
-/// A block's side and its step. Longer blocks overlap less, but need more memory and leave fewer
-/// units to share out.
-std::pair<Index, Index> cut(Index object, Index positions) {
-  const Index wanted = std::max<Index>(object > 128 ? object : 3 * object, 96);
-  const Index least_step = round_up(std::min(wanted, positions), longest_run);
-  const auto side = static_cast<Index>(std::bit_ceil<std::size_t>(least_step + object - 1));
-  return {side, round_down(side - object + 1, longest_run)};
+/// A block's side and its step, which cover `positions` in groups of `together` blocks with the
+/// least work. Longer blocks overlap less, but need more memory and leave fewer units to share out.
+std::pair<Index, Index> cut(Index object, Index positions, Index together) {
+  const Index longest = std::max(std::clamp<Index>(12 * object, 128, 768), 3 * object);
+  const auto step_of = [&](Index side) { return round_down(side - object + 1, longest_run); };
+  const auto work = [&](Index side) {
+    return ceil_div(positions, together * step_of(side)) * side;
+  };
+  Index best = 0;
+  for (Index power = longest_run / 2; power <= longest; power *= 2) {
+    for (const Index side : {2 * power, 3 * power}) {
+      if (side > longest || step_of(side) < longest_run) continue;
+      if (best == 0 || work(side) < work(best)) best = side;
+    }
+  }
+  return {best, step_of(best)};
 }
 
 Blocks blocks_for(Shape picture, Shape smallest, Shape largest) {
   const Shape positions{picture.rows - smallest.rows + 1, picture.cols - smallest.cols + 1};
-  const auto [rows, row_step] = cut(largest.rows, positions.rows);
-  const auto [cols, col_step] = cut(largest.cols, ceil_div(positions.cols, 2));
+  const auto [rows, row_step] = cut(largest.rows, positions.rows, 1);
+  const auto [cols, col_step] = cut(largest.cols, positions.cols, 2);
   return {{rows, cols},
           {row_step, col_step},
           {row_step + largest.rows - 1, col_step + largest.cols - 1},
@@ -42,7 +51,7 @@ Correlator::Scratch Correlator::carve(Arena& arena, Index rows) const {
           .spectra = arena.take<Complex128>(planes * length),
           .object = arena.take<Complex128>(length),
           .correlations = arena.take<Complex128>(planes * length),
-          .columns = arena.take<Moments>(rows * picture_cols_)};
+          .columns = arena.take<Moments>(round_up(rows, longest_run) * picture_cols_)};
 }
 
 void Correlator::prepare(Device device) {
@@ -86,13 +95,12 @@ void Correlator::estimate(const Stream& stream, const Comparison& comparison,
   run_step(stream, Multiply{scratch.spectra,
                             scratch.object,
                             {scratch.correlations, {planes * block.rows, block.cols}},
-                            block.count()});
+                            block.rows});
   transform(stream, scratch.correlations, planes);
 
-  const View2D<Moments> columns{scratch.columns, {picture_cols_, rows}};
-  run_step(stream, SlideDown{comparison.picture, {object.rows, 1}, columns});
-  run_step(stream, Estimate{comparison, centring, worst_cost,
-                            Slide{object.cols, static_cast<double>(object.rows)}, columns, blocks_,
+  const View2D<Moments> columns{scratch.columns, {picture_cols_, round_up(rows, longest_run)}};
+  run_step(stream, SlideDown{comparison.picture, {object.rows}, rows, columns});
+  run_step(stream, Estimate{comparison, centring, worst_cost, Slide{object.cols}, columns, blocks_,
                             scratch.extremes, scratch.correlations});
 }
 

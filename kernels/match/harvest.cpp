@@ -13,13 +13,18 @@ std::vector<T> download(const Stream& stream, const T* from, Index count) {
   return values;
 }
 
+void reset(const Stream& stream, Counter* counter) {
+  stream.clear(std::as_writable_bytes(std::span(counter, 1)));
+}
+
 }  // namespace
 
 Harvest::Harvest(Arena& arena, Index positions)
     : room_(std::min(positions, hits_at_once)),
       hits_(arena.take<Hit>(room_)),
       least_(arena.take<float>(room_)),
-      count_(arena.take<Counter>(1)) {}
+      count_(arena.take<Counter>(1)),
+      overflows_(arena.take<Counter>(1)) {}
 
 double Harvest::cost_reached_by(const Stream& stream, const Comparison& comparison,
                                 Index best) const {
@@ -37,6 +42,9 @@ double Harvest::cost_reached_by(const Stream& stream, const Comparison& comparis
 void Harvest::gather(const Stream& stream, const Comparison& comparison, Index first_row,
                      Index object, HitSink& sink) const {
   const Range all{0, comparison.estimates.shape.count()};
+  reset(stream, overflows_);
+  run_step(stream, Repair{{comparison, all}, overflows_});
+
   std::optional<double> reached;
   // Hits are usually few, so one pass is tried first. Pieces of `room_` cannot overflow.
   Index length = all.end;
@@ -46,13 +54,14 @@ void Harvest::gather(const Stream& stream, const Comparison& comparison, Index f
     if (!reached)
       reached = wish->best > 0 ? cost_reached_by(stream, comparison, wish->best) : infinity;
     const Range piece = Range{start, start + length}.within(all);
-    stream.clear(std::as_writable_bytes(std::span(count_, 1)));
+    reset(stream, count_);
     run_step(stream, Collect{{comparison, piece},
                              std::min(wish->worst_cost, *reached),
                              first_row,
                              hits_,
                              count_,
-                             static_cast<Counter>(room_)});
+                             static_cast<Counter>(room_),
+                             overflows_});
     const auto count = static_cast<Index>(download(stream, count_, 1)[0]);
     if (count > room_) {
       length = room_;

@@ -11,7 +11,8 @@ class Harvest {
   /// For comparisons of up to so many positions.
   Harvest(Arena& arena, Index positions);
 
-  /// The comparison's first row is `first_row` of the picture, and no estimate is doubtful.
+  /// Also replaces the doubtful estimates. The comparison's first row is `first_row` of the
+  /// picture.
   void gather(const Stream& stream, const Comparison& comparison, Index first_row, Index object,
               HitSink& sink) const;
 
@@ -24,6 +25,7 @@ class Harvest {
   Hit* hits_;
   float* least_;
   Counter* count_;
+  Counter* overflows_;
 };
 
 }  // namespace halocorr::match

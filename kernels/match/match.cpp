@@ -17,6 +17,7 @@ struct Matcher::Scratch {
   double* picture;
   float* estimates;
   Harvest harvest;
+  NarrowBand narrow;
   Correlator::Scratch transforms;
 };
 
@@ -74,8 +75,10 @@ Range Matcher::with_halo(Range rows) const {
 }
 
 Matcher::Scratch Matcher::carve(Arena& arena, Index rows) const {
-  return {arena.take<double>(with_halo({0, rows}).size() * picture_.cols),
-          arena.take<float>(rows * positions_.cols), Harvest(arena, rows * positions_.cols),
+  const Shape band{with_halo({0, rows}).size(), picture_.cols};
+  const bool narrows = std::ranges::count(methods_, Method::reciprocals) > 0;
+  return {arena.take<double>(band.count()), arena.take<float>(rows * positions_.cols),
+          Harvest(arena, rows * positions_.cols), narrows ? NarrowBand(arena, band) : NarrowBand(),
           correlator_ ? correlator_->carve(arena, rows) : Correlator::Scratch{}};
 }
 
@@ -109,8 +112,9 @@ void Matcher::search(const Stream& stream, const MatchTile& tile, HitSink& sink)
                                 {tile.objects + object.start, object.shape},
                                 {tile.maps.empty() ? scratch.estimates : tile.maps.at(i), shape}};
     if (methods_[i] == Method::reciprocals) {
+      run_step(stream, Narrow{picture, object.narrowing, scratch.narrow});
       const auto screen = stream.device() == Device::gpu ? screen_on_gpu : screen_on_cpu;
-      screen(stream, {comparison, object.narrowing, wish->worst_cost});
+      screen(stream, {comparison, object.narrowing, scratch.narrow, wish->worst_cost});
     } else if (methods_[i] == Method::transforms) {
       correlator_->estimate(stream, comparison, object.centring, wish->worst_cost,
                             scratch.transforms);
@@ -118,7 +122,6 @@ void Matcher::search(const Stream& stream, const MatchTile& tile, HitSink& sink)
       run_step(stream,
                Fill{comparison.estimates, methods_[i] == Method::none ? not_a_number : doubtful});
     }
-    run_step(stream, Repair{{comparison, {0, shape.count()}}});
     scratch.harvest.gather(stream, comparison, tile.rows.begin, i, sink);
   }
 }

@@ -1,11 +1,19 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 
 #include "kernels/match/objects.hpp"
 #include "kernels/samples.hpp"
 
 // The scores as they are defined, in float64, on the CPU and the GPU alike.
+
+#ifdef __CUDA_ARCH__
+#define HALOCORR_PRAGMA(text) _Pragma(#text)
+#define HALOCORR_UNROLL(count) HALOCORR_PRAGMA(unroll count)
+#else
+#define HALOCORR_UNROLL(count)
+#endif
 
 namespace halocorr::match {
 
@@ -37,6 +45,8 @@ HALOCORR_SHARED double load_value(const RasterView& raster, Index index) {
     return std::sqrt(re * re + im * im);
   });
 }
+
+inline constexpr int gpu_block_threads = 256;
 
 /// A *team* is threads that run the same code on one item: a warp, or this one thread.
 struct Solo {
@@ -81,9 +91,24 @@ struct Comparison {
  private:
   template <typename Team, typename Visitor>
   HALOCORR_SHARED void for_each_pair(Team team, const double* corner, const Visitor& visit) const {
-    for (Index row = 0; row < object.shape.rows; ++row) {
-      for (Index col = team.lane; col < object.shape.cols; col += Team::lanes)
-        visit(corner[row * picture.shape.cols + col], object(row, col));
+    // A lone warp would wait for each load in turn, so it loads several rows at once.
+    constexpr int together = Team::lanes == 1 ? 1 : 8;
+    const Index rows = object.shape.rows;
+    for (Index top = 0; top < rows; top += together) {
+      for (Index col = team.lane; col < object.shape.cols; col += Team::lanes) {
+        std::array<double, together> p;
+        std::array<double, together> o;
+        HALOCORR_UNROLL(8)
+        for (int i = 0; i < together; ++i) {
+          const Index row = i == 0 || top + i < rows ? top + i : top;
+          p[i] = corner[row * picture.shape.cols + col];
+          o[i] = object(row, col);
+        }
+        HALOCORR_UNROLL(8)
+        for (int i = 0; i < together; ++i) {
+          if (top + i < rows) visit(p[i], o[i]);
+        }
+      }
     }
   }
 

@@ -22,8 +22,8 @@ match::Centring centring_of(Samples samples) {
   return centring;
 }
 
-// Rounding p - c and o - c moves a term t by at most u (t + 2 d (1 + t)), where u is float32's unit
-// roundoff and d = |o - c| / |o|. With d up to 2, all but 2 u d of that is relative to t.
+// Rounding moves a term t by at most u (2 t + 4 d (1 + t)), where u is float32's unit roundoff and
+// d = |o - c| / |o|. With d up to 2, all but 4 u d of that is within 10 u of t.
 match::Narrowing narrowing_of(Samples samples, double mean) {
   double largest = 0;
   for (const double sample : samples) largest = std::max(largest, std::abs(sample));
@@ -36,10 +36,19 @@ match::Narrowing narrowing_of(Samples samples, double mean) {
   const auto is_near = [&](double sample) {
     return std::abs(sample - mean) < 2 * std::abs(sample);
   };
-  const double offset = std::ranges::all_of(samples, is_near) ? mean : 0;
-  double distances = 0;
-  for (const double sample : samples) distances += sample == 0 ? 0 : std::abs(1 - offset / sample);
-  return {scale, offset * scale, 0x1p-23 * distances, std::ranges::all_of(samples, is_tame)};
+  const auto distances_from = [&](double offset) {
+    double sum = 0;
+    for (const double sample : samples) sum += sample == 0 ? 0 : std::abs(1 - offset / sample);
+    return sum;
+  };
+  // An offset slows the kernels down, so it must gain something.
+  const bool is_faint =
+      std::ranges::all_of(samples, is_near) && 4 * distances_from(mean) < distances_from(0);
+  return {.scale = scale,
+          .offset = is_faint ? mean * scale : 0,
+          .error = 0x1p-22 * distances_from(is_faint ? mean : 0),
+          .has_quotients = is_faint || std::ranges::count(samples, 0) > 0,
+          .usable = std::ranges::all_of(samples, is_tame)};
 }
 
 }  // namespace

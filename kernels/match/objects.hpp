@@ -29,10 +29,11 @@ namespace match {
 
 /// How `reldiff` takes samples to float32: scaled, then less an offset.
 struct Narrowing {
-  double scale = 1;     ///< A power of two that puts the object's largest magnitude in [1, 2).
-  double offset = 0;    ///< Keeps the digits that tell apart the samples of a faint object.
-  double error = 0;     ///< What narrowing can add to a sum of terms, besides a relative error.
-  bool usable = false;  ///< Whether the object's magnitudes are close enough together.
+  double scale = 1;   ///< A power of two that puts the object's largest magnitude in [1, 2).
+  double offset = 0;  ///< Keeps the digits that tell apart the samples of a faint object.
+  double error = 0;   ///< What narrowing can add to a sum of terms, besides a relative error.
+  bool has_quotients = true;  ///< If not, (p - offset) / p can be taken as 1 everywhere.
+  bool usable = false;        ///< Whether the object's magnitudes are close enough together.
 };
 
 /// An object less its mean is (sample - first) - rest, which stays accurate under a large offset.

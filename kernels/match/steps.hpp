@@ -34,7 +34,7 @@ struct Scan {
   Range positions;
 
   /// Short where there are few positions, for each may be much work.
-  Index span = std::clamp<Index>(positions.size() / 8192, 1, 256);
+  Index span = std::clamp<Index>(positions.size() / 8192, 1, 512);
 
   [[nodiscard]] Index teams() const { return ceil_div(positions.size(), span); }
 
@@ -44,6 +44,19 @@ struct Scan {
     const Range own = positions.piece(index, span);
     for (Index first = own.begin; first < own.end; first += Team::lanes)
       visit(first + team.lane, first + team.lane < own.end);
+  }
+
+  /// Whether any of the team's estimates `holds`. Most teams have none, and this finds that out
+  /// with all their loads in flight at once.
+  template <typename Team, typename Predicate>
+  [[nodiscard]] HALOCORR_SHARED bool any(Team team, Index index, const Predicate& holds) const {
+    const Range own = positions.piece(index, span);
+    const float* const estimates = comparison.estimates.data + own.begin;
+    const auto count = static_cast<int>(own.size());
+    int found = 0;
+    HALOCORR_UNROLL(16)
+    for (int i = team.lane; i < count; i += Team::lanes) found |= holds(estimates[i]) ? 1 : 0;
+    return team.vote(found != 0) != 0;
   }
 
   /// The score of each lane's position where it is `needed`, and 0 elsewhere.
@@ -62,15 +75,39 @@ struct Scan {
   }
 };
 
+using Counter = unsigned long long;
+
+/// Returns the count before.
+HALOCORR_SHARED Counter count_one(Counter* counter) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(counter, 1);
+#else
+  return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+/// While other threads count.
+HALOCORR_SHARED Counter count_so_far(const Counter* counter) {
+#ifdef __CUDA_ARCH__
+  return __ldcg(counter);
+#else
+  return __atomic_load_n(counter, __ATOMIC_RELAXED);
+#endif
+}
+
 /// Replaces the estimates that are `doubtful`.
 struct Repair : Scan {
+  Counter* overflows;  ///< Finite scores that float32 takes for infinite.
+
   template <typename Team>
   HALOCORR_SHARED void operator()(Team team, Index index) const {
+    if (!any(team, index, [](float estimate) { return estimate == doubtful; })) return;
     float* const estimates = comparison.estimates.data;
     for_each_position(team, index, [&](Index position, bool exists) {
       const bool needed = exists && estimates[position] == doubtful;
       const double score = settle(team, position, needed);
       if (needed) estimates[position] = static_cast<float>(score);
+      if (score > largest_float && score < infinity) count_one(overflows);
     });
   }
 };
@@ -97,8 +134,6 @@ inline double with_margin(double cost) {
   return cost + 2 * tolerance * std::abs(cost) + std::numeric_limits<float>::min();
 }
 
-using Counter = unsigned long long;
-
 /// Lists the hits in any order. If `count` ends above `room`, the list is incomplete.
 struct Collect : Scan {
   double worst_cost;
@@ -106,37 +141,31 @@ struct Collect : Scan {
   Hit* hits;
   Counter* count;
   Counter room;
+  const Counter* overflows;
   float worst_estimate = static_cast<float>(with_margin(worst_cost));
 
   template <typename Team>
   HALOCORR_SHARED void operator()(Team team, Index index) const {
-    if (team.vote(counted() > room) != 0) return;
     const Metric metric = comparison.metric;
+    const auto is_candidate = [&](float estimate) {
+      return (metric == Metric::zncc ? -estimate : estimate) <= worst_estimate;
+    };
+    if (!any(team, index, is_candidate) || team.vote(count_so_far(count) > room) != 0) return;
     const Index cols = comparison.estimates.shape.cols;
     for_each_position(team, index, [&](Index position, bool exists) {
       const float estimate = exists ? comparison.estimates.data[position] : not_a_number;
-      const bool candidate = cost_of(metric, estimate) <= worst_estimate;
-      // Flat areas can be large, and their 0 is exact.
-      const bool known = metric == Metric::zncc && estimate == 0;
-      const double score = settle(team, position, candidate && !known);
+      const bool candidate = is_candidate(estimate);
+      // Flat areas and zeros can make a tie of most positions, at a score that is exact already.
+      const bool known = metric == Metric::zncc
+                             ? estimate == 0
+                             : metric != Metric::ssd && estimate > largest_float && *overflows == 0;
+      const double settled = settle(team, position, candidate && !known);
+      const double score = known ? estimate : settled;
       if (!candidate || !(cost_of(metric, score) <= worst_cost)) return;
-      const Counter place = count_one();
+      const Counter place = count_one(count);
       if (place < room) hits[place] = {first_row + position / cols, position % cols, score};
     });
   }
-
- private:
-#ifdef __CUDA_ARCH__
-  __device__ Counter counted() const { return __ldcg(count); }
-  __device__ Counter count_one() const { return atomicAdd(count, 1); }
-#else
-  [[nodiscard]] HALOCORR_SHARED Counter counted() const {
-    return __atomic_load_n(count, __ATOMIC_RELAXED);
-  }
-  [[nodiscard]] HALOCORR_SHARED Counter count_one() const {
-    return __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
-  }
-#endif
 };
 
 }  // namespace halocorr::match

@@ -4,7 +4,7 @@
 namespace halocorr::match {
 namespace {
 
-constexpr int warps = 8;
+constexpr int warps = gpu_block_threads / 32;
 
 struct Warp {
   static constexpr int lanes = 32;
@@ -32,7 +32,7 @@ struct Launch {
 
 /// A block has a few rows, whose windows overlap and so share the cache.
 template <typename T>
-__global__ void __launch_bounds__(warps* Warp::lanes)
+__global__ void __launch_bounds__(gpu_block_threads, 2)
     visit_cells(const __grid_constant__ Launch<T> launch) {
   const unsigned across = ceil_div(launch.size.cols, Warp::lanes);
   const Index row = Index{blockIdx.x / across} * warps + threadIdx.x / Warp::lanes;
@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(warps* Warp::lanes)
 }
 
 template <typename T>
-__global__ void __launch_bounds__(warps* Warp::lanes)
+__global__ void __launch_bounds__(gpu_block_threads, 3)
     visit_teams(const __grid_constant__ Launch<T> launch) {
   const Index team = Index{blockIdx.x} * warps + threadIdx.x / Warp::lanes;
   if (team < launch.size.rows) launch.step(Warp{static_cast<int>(threadIdx.x % Warp::lanes)}, team);
@@ -50,7 +50,7 @@ __global__ void __launch_bounds__(warps* Warp::lanes)
 template <typename T>
 void launch(const Stream& stream, void (*kernel)(Launch<T>), const T& step, Shape size) {
   const Index blocks = ceil_div(size.rows, warps) * ceil_div(size.cols, Warp::lanes);
-  launch_kernel(stream, kernel, {blocks, warps * Warp::lanes, 0}, Launch<T>{step, size});
+  launch_kernel(stream, kernel, {blocks, gpu_block_threads, 0}, Launch<T>{step, size});
 }
 
 }  // namespace

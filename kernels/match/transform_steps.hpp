@@ -12,7 +12,7 @@
 namespace halocorr::match {
 
 struct Blocks {
-  Shape shape;   ///< Of a block. Powers of two.
+  Shape shape;   ///< Of a block.
   Shape step;    ///< The positions that a block serves. Its rows are a unit.
   Shape used;    ///< The samples that those cover. The rest of a block is 0.
   Index planes;  ///< In a unit.
@@ -131,14 +131,16 @@ struct Multiply {
   const Complex128* picture;
   const Complex128* object;
   View2D<Complex128> product;  ///< The rows of all planes.
-  Index length;                ///< Of a plane: a power of two.
+  Index plane_rows;
 
   [[nodiscard]] Shape grid() const { return product.shape; }
 
   HALOCORR_SHARED void operator()(Index row, Index col) const {
     const Index index = row * product.shape.cols + col;
     const Complex128 p = picture[index];
-    const Complex128 o = object[index & (length - 1)];
+    const Complex128 o =
+        object[static_cast<unsigned>(row) % static_cast<unsigned>(plane_rows) * product.shape.cols +
+               col];
     product.data[index] = {p.re * o.re + p.im * o.im, p.re * o.im - p.im * o.re};
   }
 };

@@ -50,9 +50,9 @@ class CaseWork final : public SearchWork {
     for (const Square& picture : cases.pictures) {
       largest_ = std::max(largest_, picture.side);
       all_bytes_ += bytes_in(picture.side);
+      const Matcher matcher(objects, picture.view().shape);
+      scratch_bytes_ = std::max(scratch_bytes_, matcher.scratch_bytes(matcher.rows()));
     }
-    const Matcher matcher(objects, {largest_, largest_});
-    scratch_bytes_ = matcher.scratch_bytes(matcher.rows());
   }
 
   /// Of this rank's pictures.

@@ -1,6 +1,6 @@
 #include "src/match/hit_store.hpp"
 
-#include <limits>
+#include <cmath>
 
 namespace halocorr {
 
@@ -18,12 +18,16 @@ Index HitStore::working_bytes(Index positions) const {
 std::optional<Wish> HitStore::wish(Index object, Index row) const {
   const std::lock_guard lock(mutex_);
   const std::optional<Hit>& last = shortlists_.at(object).last;
-  if (!selection_.threshold) {
-    return Wish{last ? cost_of(metric_, last->score) : std::numeric_limits<double>::infinity(),
-                selection_.best};
+  const bool is_earlier = last && last->row < row;
+  if (selection_.threshold) {
+    if (is_earlier) return std::nullopt;
+    return Wish{worst_cost_within(metric_, *selection_.threshold)};
   }
-  if (last && last->row < row) return std::nullopt;
-  return Wish{worst_cost_within(metric_, *selection_.threshold)};
+  const double worst = last ? cost_of(metric_, last->score) : HUGE_VAL;
+  if (!is_earlier) return Wish{worst, selection_.best};
+  // From here on a tie loses, and nothing beats a copy.
+  if (last->score == (metric_ == Metric::zncc ? 1 : 0)) return std::nullopt;
+  return Wish{std::nextafter(worst, -HUGE_VAL), selection_.best};
 }
 
 bool HitStore::precedes(const Hit& one, const Hit& other) const {
