@@ -19,7 +19,7 @@ constexpr Colour no_data{25, 45, 90};
 constexpr Index rows_sampled = 4;
 
 /// NaN where a sample is no-data.
-std::vector<std::complex<double>> read_row(RasterReader& raster, Index row) {
+std::vector<std::complex<double>> read_row(RasterReader& raster, Index row, Averaging averaging) {
   const Encoding& encoding = raster.info().encoding;
   const Index cols = raster.info().shape.cols;
   std::vector<std::byte> stored(cols * size_of(encoding.type));
@@ -32,6 +32,8 @@ std::vector<std::complex<double>> read_row(RasterReader& raster, Index row) {
   for (Index col = 0; col < cols; ++col) {
     samples[col] = {numbers[col * parts], parts == 2 ? numbers[col * parts + 1] : 0};
     if (encoding.no_data.declared && samples[col] == marker) samples[col] = std::nan("");
+    if (parts == 2 && averaging == Averaging::amplitudes)
+      samples[col] = std::sqrt(std::norm(samples[col]));
   }
   return samples;
 }
@@ -68,8 +70,6 @@ void draw_panel(Canvas& canvas, const Panel& panel, Index zoom, Range cols) {
 void fill_panel(Panel& panel, RasterReader& raster, Averaging averaging,
                 const std::function<double(std::complex<double>)>& value_of) {
   const Box all = whole(raster.info().shape);
-  const bool amplitudes =
-      averaging == Averaging::amplitudes && is_complex(raster.info().encoding.type);
   const Index step = panel.step = ceil_div(std::max(all.rows.end, all.cols.end), longest_side);
   panel.shape = {ceil_div(all.rows.end, step), ceil_div(all.cols.end, step)};
 
@@ -78,12 +78,12 @@ void fill_panel(Panel& panel, RasterReader& raster, Averaging averaging,
     std::vector<double> counts(panel.shape.cols);
     const Range rows = all.rows.piece(row, step);
     for (Index r = rows.begin; r < rows.end; r += ceil_div(step, rows_sampled)) {
-      const auto samples = read_row(raster, r);
+      const auto samples = read_row(raster, r, averaging);
       for (Index col = 0; col < panel.shape.cols; ++col) {
         const Range cols = all.cols.piece(col, step);
         for (const auto sample : std::span(samples).subspan(cols.begin, cols.size())) {
           if (!std::isfinite(sample.real()) || !std::isfinite(sample.imag())) continue;
-          sums[col] += amplitudes ? std::sqrt(std::norm(sample)) : sample;
+          sums[col] += sample;
           counts[col] += 1;
         }
       }

@@ -88,6 +88,7 @@ void write_folder(Communicator& ranks, Run& run, DrawingWork& work, const Result
   const std::filesystem::path folder = options.output;
   if (ranks.is_root()) make_folder(folder);
   std::vector<std::string> paths;
+  paths.reserve(layout.layers.size() + 1);
   for (const Layer& layer : layout.layers) paths.push_back(folder / (layer.name + ".npy"));
   paths.push_back(folder / "truth.csv");
   for (const std::string& path : paths) run.check_outputs({path}, {}, {});

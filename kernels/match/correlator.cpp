@@ -8,8 +8,9 @@ namespace {
 
 /// A block's side and its step, which cover `positions` in groups of `together` blocks with the
 /// least work. Longer blocks overlap less, but need more memory and leave fewer units to share out.
-std::pair<Index, Index> cut(Index object, Index positions, Index together) {
-  const Index longest = std::max(std::clamp<Index>(12 * object, 128, 768), 3 * object);
+std::pair<Index, Index> cut(Index object, Index positions, Index together, Index room) {
+  const Index ample = std::max(std::clamp<Index>(12 * object, 128, 768), 3 * object);
+  const Index longest = std::min(ample, std::max(room, 2 * (object + longest_run)));
   const auto step_of = [&](Index side) { return round_down(side - object + 1, longest_run); };
   const auto work = [&](Index side) {
     return ceil_div(positions, together * step_of(side)) * side;
@@ -24,10 +25,10 @@ std::pair<Index, Index> cut(Index object, Index positions, Index together) {
   return {best, step_of(best)};
 }
 
-Blocks blocks_for(Shape picture, Shape smallest, Shape largest) {
+Blocks blocks_for(Shape picture, Shape smallest, Shape largest, Index unit_samples) {
   const Shape positions{picture.rows - smallest.rows + 1, picture.cols - smallest.cols + 1};
-  const auto [rows, row_step] = cut(largest.rows, positions.rows, 1);
-  const auto [cols, col_step] = cut(largest.cols, positions.cols, 2);
+  const auto [rows, row_step] = cut(largest.rows, positions.rows, 1, unit_samples / picture.cols);
+  const auto [cols, col_step] = cut(largest.cols, positions.cols, 2, picture.cols);
   return {{rows, cols},
           {row_step, col_step},
           {row_step + largest.rows - 1, col_step + largest.cols - 1},
@@ -36,8 +37,8 @@ Blocks blocks_for(Shape picture, Shape smallest, Shape largest) {
 
 }  // namespace
 
-Correlator::Correlator(Shape picture, Shape smallest, Shape largest)
-    : picture_cols_(picture.cols), blocks_(blocks_for(picture, smallest, largest)) {}
+Correlator::Correlator(Shape picture, Shape smallest, Shape largest, Index unit_samples)
+    : picture_cols_(picture.cols), blocks_(blocks_for(picture, smallest, largest, unit_samples)) {}
 
 Index Correlator::planes_in(Index rows) const {
   return ceil_div(rows, unit_rows()) * blocks_.planes;

@@ -18,7 +18,7 @@ class Correlator {
   };
 
   /// For objects whose sides lie between those of `smallest` and `largest`.
-  Correlator(Shape picture, Shape smallest, Shape largest);
+  Correlator(Shape picture, Shape smallest, Shape largest, Index unit_samples);
 
   /// Whether the libraries can take transforms of the length that is needed.
   [[nodiscard]] bool is_feasible() const { return blocks_.shape.count() <= Index{1} << 30; }

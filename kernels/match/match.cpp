@@ -26,7 +26,8 @@ double worst_cost_within(Metric metric, double threshold) {
   return std::max(std::nextafter(cost_of(metric, threshold), -infinity), cost_of(metric, perfect));
 }
 
-Matcher::Matcher(const ObjectSet& objects, Shape picture) : objects_(objects), picture_(picture) {
+Matcher::Matcher(const ObjectSet& objects, Shape picture, Index unit_samples)
+    : objects_(objects), picture_(picture) {
   Shape smallest = picture;
   Shape largest;
   for (Index i = 0; i < objects.size(); ++i) {
@@ -41,7 +42,7 @@ Matcher::Matcher(const ObjectSet& objects, Shape picture) : objects_(objects), p
     largest = {std::max(largest.rows, shape.rows), std::max(largest.cols, shape.cols)};
   }
   if (largest.count() == 0) return;
-  correlator_ = std::make_unique<Correlator>(picture, smallest, largest);
+  correlator_ = std::make_unique<Correlator>(picture, smallest, largest, unit_samples);
   if (correlator_->is_feasible()) return;
   correlator_.reset();
   std::ranges::replace(methods_, Method::transforms, Method::direct);

@@ -59,7 +59,11 @@ class Correlator;
 /// An entry of a map is within 1e-5 of its own float64 value.
 class Matcher {
  public:
-  Matcher(const ObjectSet& objects, Shape picture);
+  static constexpr Index usual_unit_samples = Index{3} << 20;
+
+  /// Where the objects allow, a unit covers at most `unit_samples` of the picture. That choice can
+  /// change the last bit of a map, but never a hit.
+  Matcher(const ObjectSet& objects, Shape picture, Index unit_samples = usual_unit_samples);
   ~Matcher();
 
   /// The positions of an object: 0x0 if it is larger than the picture.

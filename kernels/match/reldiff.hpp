@@ -5,7 +5,7 @@
 #include "runtime/stream.hpp"
 
 // Estimates `reldiff` in float32. With c an offset, a term is |q - (o - c) r|, where r = 1 / p and
-// q = (p - c) r are worked out beforehand.
+// q = (p - c) r are worked out beforehand. For most objects c is 0, and q is taken as 1.
 //
 // No term is negative, and at most `chunk_cols` are added before the sum moves to float64. So
 // besides `Narrowing::error`, it is within 64 roundings for the additions and 10 for a

@@ -102,7 +102,7 @@ __device__ __forceinline__ bool add_chunk(double (&totals)[run], const Staged<Ha
     for (; col < cols; col += 4) add_terms<4>(sums, staged, row, col, cols - col);
 #pragma unroll
     for (int i = 0; i < run; ++i) totals[i] += sums[i];
-    // Looking costs about 1%, which a map would not win back.
+    // Without a limit only NaN drops a position, so one look in a chunk is enough.
     if (limit == infinity && row + 1 < rows) continue;
     bool hopeful = false;
 #pragma unroll

@@ -129,7 +129,7 @@ struct FindLeast : Scan {
   }
 };
 
-/// The most that an estimate can be if its cost is `cost`, and the other way round.
+/// The most that a position's cost can be if that of its estimate is `cost`, and the reverse.
 inline double with_margin(double cost) {
   return cost + 2 * tolerance * std::abs(cost) + std::numeric_limits<float>::min();
 }

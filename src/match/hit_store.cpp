@@ -10,7 +10,7 @@ HitStore::HitStore(Metric metric, Selection selection, Index objects, const std:
 }
 
 Index HitStore::working_bytes(Index positions) const {
-  // A list grows somewhat beyond its length, and a vector's room to twice that.
+  // A list grows by half before it is shortened, and a vector may have room for twice as many.
   const Index listed = std::ssize(shortlists_) * std::min(selection_.best, positions);
   return 3 * listed * Index{sizeof(Hit)} + HitSpool::held_bytes;
 }

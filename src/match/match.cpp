@@ -19,6 +19,15 @@ void check_request(const MatchRequest& request, const RunOptions& options) {
     throw InputError("--map needs a result to store the maps in. Add -o FILE.");
 }
 
+/// Collective, for the ranks must agree on their units. Maps must not depend on --memory.
+Index unit_samples(Communicator& ranks, const MatchRequest& request, const RunOptions& options) {
+  constexpr Index ample_bytes_per_sample = 128;
+  Index samples = Matcher::usual_unit_samples;
+  if (const auto cap = options.resources.memory; cap && !request.maps)
+    samples = std::min(samples, *cap / ample_bytes_per_sample);
+  return std::stoll(ranks.broadcast(std::to_string(samples)));
+}
+
 /// Collective. Returns the bytes that this rank wrote.
 Index store_hits(Communicator& ranks, const HitStore& hits, Index count, ResultFile& result,
                  const std::string& name) {
@@ -52,7 +61,8 @@ RunSummary run_match(Communicator& ranks, const MatchRequest& request, const Run
   run.check_outputs(optional_result(options.output),
                     {{"--quicklook", request.quicklook, png_signature}}, inputs.files);
 
-  Matcher matcher(inputs.objects, inputs.picture->info().shape);
+  Matcher matcher(inputs.objects, inputs.picture->info().shape,
+                  unit_samples(ranks, request, options));
   HitStore hits(request.metric, request.selection, inputs.objects.size(), options.output);
   PictureWork work(*inputs.picture, inputs.objects, matcher, hits, request.maps);
   run.prepare(work, Schedule::all(work.units()));

@@ -105,6 +105,11 @@ def test_infinite_scores_come_after_those_that_only_overflow_float32(device):
     assert hits == [(0, 250, 100, pytest.approx(1e45)), (0, 0, 0, np.inf), (0, 0, 1, np.inf)]
 
 
+def test_a_tight_cap_on_memory_changes_no_hit(device):
+    words = [*save(noise((600, 500)), noise((40, 30), 1)), "--metric", "zncc", "--best", 20]
+    assert match(*words, "--memory", "5MiB", device=device) == match(*words, device=device)
+
+
 def test_a_threshold_that_matches_everything_stays_within_the_memory(device):
     files = save(noise((400, 300)), noise((2, 2)), noise((3, 1)))
     words = ["--threshold", 1e9, "--memory", "4MiB", "--report", "report.json", "-o", "out.h5"]
