@@ -133,7 +133,8 @@ Difference changed_dataset(const std::string& path, const Hdf5Contents& stored,
   }
   for (const DatasetEntry& dataset : stored.datasets) {
     const std::string name = dataset.path.substr(1);
-    if (!dataset.is_axis && std::ranges::count(layout.layers, name, &Layer::name) == 0 &&
+    if (!dataset.is_axis && dataset.type &&
+        std::ranges::count(layout.layers, name, &Layer::name) == 0 &&
         std::ranges::count(layout.constants, name, &Constant::name) == 0)
       return fmt::format("the layers also included {}", name);
   }

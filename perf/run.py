@@ -15,6 +15,9 @@ import coherence_kernels
 import coherence_program
 import deconvolution
 import gzip_program
+import image_kernels
+import match_kernels
+import match_program
 import record_kernels
 import record_program
 import stack_program
@@ -27,6 +30,9 @@ PARTS = {
     "stack-program": stack_program.measure,
     "record-kernels": record_kernels.measure,
     "record-program": record_program.measure,
+    "match-kernels": match_kernels.measure,
+    "match-program": match_program.measure,
+    "image-kernels": image_kernels.measure,
     "deconvolution-kernels": deconvolution.measure,
 }
 

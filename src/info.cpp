@@ -74,7 +74,8 @@ Json describe_result(const std::string& path, const Hdf5Contents& contents) {
     if (is_raster_or_cube(entry)) raster = entry.path;
   }
   Json facts{{"file", printable(path)}, {"format", "halocorr"}};
-  if (!layers.empty()) facts.update(layers.value("coherence", layers.front()));
+  if (!layers.empty())
+    facts.update(layers.value("coherence", layers.value("residual", layers.front())));
   facts["georeferencing"] = nullptr;
   if (std::ranges::count(contents.datasets, "/spatial_ref", &DatasetEntry::path) > 0) {
     facts["georeferencing"] =

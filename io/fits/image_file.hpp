@@ -17,7 +17,8 @@ Cards history_cards(std::string_view text);
 /// data is stored.
 Cards descriptive_cards(const Unit& unit, const Unit* primary);
 
-/// Those of `cards` that place the first two axes on the sky, with the unit, the object and the time.
+/// Those of `cards` that place the first two axes on the sky, with the unit, the object and the
+/// time.
 Cards sky_cards(const Cards& cards);
 
 struct Image {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <shared_mutex>
 #include <vector>
 
 #include "kernels/fft/plane_fft.hpp"
@@ -36,7 +37,14 @@ void check_cufft(cufftResult status, const char* action) {
                              status == CUFFT_ALLOC_FAILED ? " The GPU is out of memory." : ""));
 }
 
-void destroy_plan(cufftHandle plan) noexcept { cufft().cufftDestroy(plan); }
+/// Held alone to make or destroy a plan, and shared to run one. Beside other threads' calls,
+/// planning now and then fails with an internal error.
+std::shared_mutex planning;
+
+void destroy_plan(cufftHandle plan) noexcept {
+  const std::lock_guard alone(planning);
+  cufft().cufftDestroy(plan);
+}
 
 using Plan = Handle<cufftHandle, destroy_plan, -1>;
 
@@ -51,6 +59,7 @@ class CufftPlans final : public Fft {
 
   void run(const Stream& stream, void* in, Complex128* out) const override {
     const cufftHandle plan = plan_for(stream);
+    const std::shared_lock running(planning);
     auto* const bins = reinterpret_cast<cufftDoubleComplex*>(out);
     check_cufft(transform_ == Transform::real_forward
                     ? functions_.cufftExecD2Z(plan, static_cast<double*>(in), bins)
@@ -65,6 +74,7 @@ class CufftPlans final : public Fft {
     const std::lock_guard lock(mutex_);
     Plan& plan = plans_[stream.native()];
     if (plan) return plan.get();
+    const std::lock_guard alone(planning);
     cufftHandle created = 0;
     const cufftType type = transform_ == Transform::real_forward ? CUFFT_D2Z : CUFFT_Z2Z;
     check_cufft(functions_.cufftPlan1d(&created, length_, type, batch_), "plan a transform");
@@ -88,6 +98,7 @@ class CufftPlaneFft final : public PlaneFft {
     std::vector<long long> sides{shape.rows, shape.cols};
     std::erase(sides, 1);
     if (sides.empty()) return;
+    const std::lock_guard alone(planning);
     cufftHandle created = 0;
     check_cufft(functions_.cufftCreate(&created), "start a plan");
     plan_ = Plan(created);
@@ -104,6 +115,7 @@ class CufftPlaneFft final : public PlaneFft {
            Bytes work) const override {
     if (!plan_) return;
     const std::lock_guard lock(mutex_);
+    const std::shared_lock running(planning);
     check_cufft(functions_.cufftSetStream(plan_.get(), stream.native()), "choose a stream");
     if (work_ > 0)
       check_cufft(functions_.cufftSetWorkArea(plan_.get(), work.data()), "take a work area");

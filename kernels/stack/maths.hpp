@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/samples.hpp"
+#include "kernels/real_samples.hpp"
 
 // Each of these computes one pixel, and is the same on both devices.
 
@@ -14,13 +14,7 @@ struct PhaseDifference {
   View2D<double> out;
 
   HALOCORR_SHARED static double phase(const RasterView& raster, Index pixel) {
-    if (!raster) return 0;
-    const Encoding& encoding = raster.encoding;
-    const double value = visit_real_type(encoding.type, [&](auto number) {
-      return static_cast<double>(
-          load_number<decltype(number)>(raster.data, pixel, encoding.big_endian));
-    });
-    return unless_marked(value, encoding.no_data);
+    return raster ? load_real(raster, pixel) : 0;
   }
 
   HALOCORR_SHARED void operator()(Index pixel) const {
