@@ -42,7 +42,12 @@ HALOCORR_SHARED double load_value(const RasterView& raster, Index index) {
     const NoData& marker = encoding.no_data;
     if (marks_complex_samples(marker) && re == marker.real && im == marker.imag)
       return not_a_number;
-    return std::sqrt(re * re + im * im);
+    const double power = re * re + im * im;
+    if (sizeof(part) < sizeof(double) || (power > 0x1p-900 && power < infinity))
+      return std::sqrt(power);
+    // The squares left the range of float64. Unlike `hypot`, this is the same on every device.
+    const double scale = power > 1 ? 0x1p-600 : 0x1p600;
+    return std::sqrt((re * scale) * (re * scale) + (im * scale) * (im * scale)) / scale;
   });
 }
 
@@ -140,8 +145,8 @@ struct Comparison {
     po = team.sum(po);
     if (std::isnan(po)) return not_a_number;
     if (pp == 0 || oo == 0) return 0;
-    // In this form a copy scores exactly 1.
-    return std::clamp(po / pp * std::sqrt(pp / oo), -1.0, 1.0);
+    // In this form a copy scores exactly 1, and sides of very different sizes do not overflow.
+    return std::clamp(po / pp * (std::sqrt(pp) / std::sqrt(oo)), -1.0, 1.0);
   }
 };
 

@@ -62,7 +62,8 @@ struct Scan {
   /// The score of each lane's position where it is `needed`, and 0 elsewhere.
   template <typename Team>
   [[nodiscard]] HALOCORR_SHARED double settle(Team team, Index position, bool needed) const {
-    if (Team::lanes == 1 || comparison.object.shape.count() <= 64)
+    if constexpr (Team::lanes == 1) return needed ? team.score(comparison, position) : 0;
+    if (comparison.object.shape.count() <= 64)
       return needed ? comparison.score(Solo{}, position) : 0;
     double own = 0;
     unsigned waiting = team.vote(needed);

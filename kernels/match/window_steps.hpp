@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <type_traits>
 
 #include "kernels/match/transform_steps.hpp"
 
@@ -10,10 +11,14 @@
 
 namespace halocorr::match {
 
-struct alignas(16) Moments {
-  double mean;
-  double variance;
+/// `T` is a number, or on the CPU a vector of them.
+template <typename T>
+struct alignas(2 * sizeof(T)) MomentsOf {
+  T mean;
+  T variance;
 };
+
+using Moments = MomentsOf<double>;
 
 /// Neighbouring windows that share the sum of their common part. A block's step is a multiple.
 inline constexpr int longest_run = 16;
@@ -76,37 +81,37 @@ struct Slide {
   ///
   /// Sums only add, and are of distances from an item that is in all those windows. So an offset
   /// costs no digits, a flat window has a variance of exactly 0, and NaN reaches no other window.
-  template <typename Load>
-  HALOCORR_SHARED Run<Moments> operator()(int count, const Load& load) const {
+  template <typename Load, typename Item = std::invoke_result_t<Load, Index>>
+  HALOCORR_SHARED Run<Item> operator()(int count, const Load& load) const {
     // With constants there are no branches, and the loads need not wait for one another.
-    return count == longest_run ? windows(longest_run, longest_run, load)
-                                : windows(run, count, load);
+    return count == longest_run ? windows<Item>(longest_run, longest_run, load)
+                                : windows<Item>(run, count, load);
   }
 
  private:
-  template <typename Load>
-  HALOCORR_SHARED Run<Moments> windows(int starts, int count, const Load& load) const {
-    const double anchor = load(starts - 1).mean;
-    const auto add = [&](Moments& sums, Index index) {
-      const Moments item = load(index);
-      const double distance = item.mean - anchor;
+  template <typename Item, typename Load>
+  HALOCORR_SHARED Run<Item> windows(int starts, int count, const Load& load) const {
+    const auto anchor = load(starts - 1).mean;
+    const auto add = [&](Item& sums, Index index) {
+      const Item item = load(index);
+      const auto distance = item.mean - anchor;
       sums.mean += distance;
       sums.variance += distance * distance + item.variance;
     };
-    Moments sums{};
+    Item sums{};
     HALOCORR_UNROLL(12)
     for (Index i = starts - 1; i < length; ++i) add(sums, i);
-    Run<Moments> out;
+    Run<Item> out;
     HALOCORR_UNROLL(16)
     for (int i = longest_run - 1; i >= 0; --i) {
       if (i < starts - 1) add(sums, i);
       out[i] = sums;
     }
-    Moments tail{};
+    Item tail{};
     HALOCORR_UNROLL(16)
     for (int i = 0; i < longest_run; ++i) {
       if (i > 0 && i < count) add(tail, length + i - 1);
-      const double shift = (out[i].mean + tail.mean) * inverse;
+      const auto shift = (out[i].mean + tail.mean) * inverse;
       out[i] = {anchor + shift, (out[i].variance + tail.variance) * inverse - shift * shift};
     }
     return out;
@@ -168,7 +173,11 @@ struct Estimate {
     const Moments* const first = &columns(left, row);
     const Run<Moments> windows =
         slide(count, [&](Index i) { return first[i * columns.shape.cols]; });
+    finish(row, left, count, windows);
+  }
 
+  /// Stores the estimates of `count` positions from `left` on, given their windows.
+  HALOCORR_SHARED void finish(Index row, Index left, int count, const Run<Moments>& windows) const {
     const Index unit = row / blocks.step.rows;
     const Index block = left / blocks.step.cols;
     const Index plane = unit * blocks.planes + block / 2;
@@ -182,10 +191,15 @@ struct Estimate {
     HALOCORR_UNROLL(16)
     for (int i = 0; i < longest_run; ++i) covariances[i] = crosses[i < count ? i : 0].*part * scale;
     Run<float> scores{};
+#ifdef __CUDACC__
     HALOCORR_UNROLL(16)
     for (int i = 0; i < longest_run; ++i) {
       if (i < count) scores[i] = estimate(windows[i], covariances[i], range);
     }
+#else
+#pragma omp simd
+    for (int i = 0; i < longest_run; ++i) scores[i] = estimate(windows[i], covariances[i], range);
+#endif
     store_run(scores, count, &comparison.estimates(row, left));
   }
 
