@@ -28,7 +28,10 @@ std::optional<Index> parse_integer(std::string_view word) {
 class Parser {
  public:
   explicit Parser(const std::string& path)
-      : path_(path), text_(read_text_file(path, max_file_bytes)), rest_(text_) {}
+      : path_(path), text_(read_text_file(path, max_file_bytes)), rest_(text_) {
+    // The `copy` command of Windows ends the files that it joins with Ctrl-Z.
+    if (rest_.ends_with('\x1A')) rest_.remove_suffix(1);
+  }
 
   CaseFile parse() {
     const std::string_view word = next_word();

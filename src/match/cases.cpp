@@ -133,6 +133,19 @@ std::string lines_for(const CaseFile& cases, CaseRule rule, const std::vector<Fi
   return text;
 }
 
+/// Once for all of them, for a file can have millions.
+void warn_of_oversize(const CaseFile& cases, Observer& observer) {
+  if (cases.pictures.empty()) return;
+  const Square& least = *std::ranges::min_element(cases.pictures, {}, &Square::side);
+  const auto object = std::ranges::find_if(
+      cases.objects, [&](const Square& each) { return each.side > least.side; });
+  if (object == cases.objects.end()) return;
+  observer.warn(fmt::format(
+      "object {0} is {1}x{1}: larger than picture {2}, which is {3}x{3}. No object has hits in a "
+      "picture that is smaller.",
+      object->id, object->side, least.id, least.side));
+}
+
 /// Returns the bytes written.
 Index store(const CaseFile& cases, std::vector<Find> finds, ResultFile& result,
             const std::string& name) {
@@ -152,6 +165,7 @@ RunSummary run_cases(Communicator& ranks, const std::string& path, CaseRule rule
   Run run(ranks, options, observer, "match");
   run.check_outputs(optional_result(options.output), {}, {path});
   const CaseFile cases = read_case_file(path);
+  warn_of_oversize(cases, observer);
   ObjectSet objects(rule == CaseRule::three ? Metric::reldiff : Metric::reldiff_sum);
   for (const Square& object : cases.objects) objects.add(object.view());
 

@@ -17,6 +17,18 @@ std::unique_ptr<RasterReader> open_one_band(const RasterSource& source) {
                                reader->info().name, reader->info().bands));
 }
 
+/// The readers' advice on headerless files names --shape, which here is the picture's.
+std::unique_ptr<RasterReader> open_object(const RasterSource& source) {
+  try {
+    return open_one_band(source);
+  } catch (const InputError& error) {
+    std::string message = error.what();
+    const std::size_t option = message.rfind(" --shape");
+    if (option == std::string::npos) throw;
+    throw InputError(message.insert(option + 3, "object-"));
+  }
+}
+
 void add_object(ObjectSet& objects, RasterReader& reader, const RasterInfo& picture,
                 Observer& observer) {
   const RasterInfo& info = reader.info();
@@ -48,7 +60,7 @@ MatchInputs::MatchInputs(std::vector<RasterSource> sources, Metric metric, Obser
   files = picture->info().files;
   bool any_has_bands = picture->info().bands > 1;
   for (const RasterSource& source : std::span(sources).subspan(1)) {
-    const auto reader = open_one_band(source);
+    const auto reader = open_object(source);
     add_object(objects, *reader, picture->info(), observer);
     const RasterInfo& info = object_infos.emplace_back(reader->info());
     files.insert(files.end(), info.files.begin(), info.files.end());

@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 
 #include "io/picture/canvas.hpp"
+#include "runtime/gpu.hpp"
 #include "src/match/layout.hpp"
 #include "src/match/picture_work.hpp"
 #include "src/match/quicklook.hpp"
@@ -19,11 +20,15 @@ void check_request(const MatchRequest& request, const RunOptions& options) {
     throw InputError("--map needs a result to store the maps in. Add -o FILE.");
 }
 
-/// Collective, for the ranks must agree on their units. Maps must not depend on --memory.
+/// Collective, for the ranks must agree on their units. Only a GPU gains from large ones. Maps must
+/// not depend on --memory, so theirs are small enough for most caps.
 Index unit_samples(Communicator& ranks, const MatchRequest& request, const RunOptions& options) {
   constexpr Index ample_bytes_per_sample = 128;
-  Index samples = Matcher::usual_unit_samples;
-  if (const auto cap = options.resources.memory; cap && !request.maps)
+  constexpr Index small = Matcher::usual_unit_samples / 4;
+  if (request.maps) return small;
+  const bool may_use_gpu = options.resources.device != Device::cpu && gpu::census().count > 0;
+  Index samples = may_use_gpu ? Matcher::usual_unit_samples : small;
+  if (const auto cap = options.resources.memory)
     samples = std::min(samples, *cap / ample_bytes_per_sample);
   return std::stoll(ranks.broadcast(std::to_string(samples)));
 }

@@ -53,6 +53,37 @@ def test_every_type_of_sample_is_read(device, dtype):
     assert_map(stored()[1][0], scores(picture, chip, "reldiff"))
 
 
+def test_zncc_ignores_any_gain_between_the_sides(device):
+    picture, chip = noise((60, 70)).astype(float), noise((6, 7), 1).astype(float)
+    words = ["--metric", "zncc", "--best", 3]
+    plain = match(*save(picture, chip), *words, device=device)
+    for gain in (1e100, 1e-100):
+        hits = match(*save(picture * gain, chip / gain), *words, device=device)
+        np.testing.assert_allclose(hits, plain, rtol=1e-12)
+
+
+@pytest.mark.parametrize("gain", [1e-170, 1e160])
+def test_amplitudes_are_right_where_their_squares_leave_float64(device, gain):
+    picture = (noise((30, 40)) + 1j * noise((30, 40), 1)).astype(complex) * gain
+    picture[2, 3], picture[5, 30] = 0, complex(np.nan, gain)
+    chip = picture[11:16, 20:27]
+    assert match(*save(picture, chip), *MAPS, device=device) == [(0, 11, 20, 0)]
+    assert_map(stored()[1][0], scores(picture, chip, "reldiff"))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_flat_areas_with_specks_are_scored_at_every_position(device, metric):
+    picture = np.repeat(noise((40, 3)), 30, axis=1)
+    picture.flat[np.random.default_rng(2).integers(0, picture.size, 25)] = 7
+    chip = noise((4, 6), 1)
+    hits = match(*save(picture, chip), "--metric", metric, "--best", 10**6, device=device)
+    expected = scores(picture, chip, metric)
+    assert len(hits) == expected.size
+    np.testing.assert_allclose(
+        [hit[3] for hit in hits], [expected[hit[1:3]] for hit in hits], rtol=1e-12, atol=1e-14
+    )
+
+
 def test_a_chip_of_frankfurt_is_found_in_the_later_image(device, real_data):
     folder = real_data("sentinel1_frankfurt")
     np.save("chip.npy", np.load(folder / "reference.npy")[200:264, 300:348])
@@ -110,6 +141,14 @@ def test_a_tight_cap_on_memory_changes_no_hit(device):
     assert match(*words, "--memory", "5MiB", device=device) == match(*words, device=device)
 
 
+def test_maps_of_a_wide_picture_fit_a_modest_cap_with_the_same_bits(device):
+    words = [*save(noise((760, 2100)), noise((64, 64), 1)), "--metric", "zncc", *MAPS]
+    hits = match(*words, device=device)
+    ample = stored()[1][0]
+    assert match(*words, "--memory", "64MiB", device=device) == hits
+    assert stored()[1][0].tobytes() == ample.tobytes()
+
+
 def test_a_threshold_that_matches_everything_stays_within_the_memory(device):
     files = save(noise((400, 300)), noise((2, 2)), noise((3, 1)))
     words = ["--threshold", 1e9, "--memory", "4MiB", "--report", "report.json", "-o", "out.h5"]
@@ -143,6 +182,7 @@ def test_headerless_inputs_and_a_config_file():
     Path("run.toml").write_text('[match]\npicture = "picture.bin"\nobjects = ["chip.bin"]\n')
     words = ["--shape", "20x30", "--object-shape", "3x5", "--dtype", "float32"]
     assert match("--config", "run.toml", *words) == [(0, 4, 8, 0)]
+    refused(["match", "--config", "run.toml", *words[:2], *words[4:]], "Check --object-shape")
 
 
 def test_quicklook_outlines_the_hit():

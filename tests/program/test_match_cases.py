@@ -64,12 +64,21 @@ def test_random_cases_follow_the_rule_on_any_ranks(device, rule):
         "\t".join(SMALL.split()).encode(),
         "\n".join(f"{float(word):e}" for word in SMALL.split()).encode(),
         SMALL.replace(" ", "\u00a0").encode("utf-16"),
+        (SMALL + "\x1a").encode(),
     ],
-    ids=["windows", "tabs", "savetxt", "utf-16"],
+    ids=["windows", "tabs", "savetxt", "utf-16", "ctrl-z"],
 )
 def test_files_are_read_as_people_save_them(saved):
     Path("cases.txt").write_bytes(saved)
     assert halocorr("match", "--cases", "cases.txt").stdout == SMALL_FINDS
+
+
+def test_objects_larger_than_a_picture_are_warned_of_once():
+    Path("cases.txt").write_text("0.1 2  4 1 5  6 1 7  3  7 1 5  8 2 5 5 5 5  9 2 1 1 1 1")
+    done = halocorr("match", "--cases", "cases.txt", "--rule", "single", "--quiet")
+    assert done.stdout.startswith("Picture 4 found Object 7 in Position(0,0)\n")
+    (warning,) = done.stderr.splitlines()
+    assert "object 8 is 2x2: larger than picture 4, which is 1x1" in warning
 
 
 def test_finds_are_stored_with_the_ids_of_the_file():
