@@ -34,6 +34,7 @@ struct RasterInfo {
   Index band = 0;                  ///< Which, from 0.
   std::vector<Index> outer_shape;  ///< Where the bands are planes of an array, its other sides.
   Index planes = 1;                ///< That lie one below another in `shape`: see `open_planes`.
+  bool has_palette = false;        ///< Whether its samples are the numbers of colours.
 
   [[nodiscard]] Shape plane_shape() const { return {shape.rows / planes, shape.cols}; }
 

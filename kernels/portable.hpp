@@ -6,3 +6,11 @@
 #else
 #define HALOCORR_SHARED inline
 #endif
+
+/// Unrolls the next loop on the GPU.
+#ifdef __CUDA_ARCH__
+#define HALOCORR_PRAGMA(text) _Pragma(#text)
+#define HALOCORR_UNROLL(count) HALOCORR_PRAGMA(unroll count)
+#else
+#define HALOCORR_UNROLL(count)
+#endif

@@ -151,6 +151,16 @@ HALOCORR_SHARED double unless_marked(double value, const NoData& no_data) {
   return no_data.declared && value == no_data.real ? double{not_a_number} : value;
 }
 
+/// Sample `index`, counted along the rows, of a real raster. No-data reads as NaN.
+HALOCORR_SHARED double load_real(const RasterView& raster, Index index) {
+  const Encoding& encoding = raster.encoding;
+  const double value = visit_real_type(encoding.type, [&](auto number) {
+    return static_cast<double>(
+        load_number<decltype(number)>(raster.data, index, encoding.big_endian));
+  });
+  return unless_marked(value, encoding.no_data);
+}
+
 /// Sample `index`, counted along the rows, of a complex raster. No-data reads as NaN.
 HALOCORR_SHARED Complex load_complex(const RasterView& raster, Index index) {
   const Encoding& encoding = raster.encoding;

@@ -21,6 +21,8 @@ from measuring import (
 )
 
 PLANES, SIDE = 256, 512
+# No plane has an edge exactly between two pixels, where rounding would decide which is valid.
+FIRST, LAST = 1.5, 2.401237
 
 
 def interpolation(xp: Any, positions: Any, first: Any, last: Any, size: int) -> Any:
@@ -41,7 +43,7 @@ class Peer:
     and is not timed on the GPU alone: the resampling matrices, and each spaxel's factorisation."""
 
     def __init__(self, xp: Any, planes: int, side: int) -> None:
-        ratios = 2.4 / xp.linspace(1.5, 2.4, planes)[:, None]
+        ratios = LAST / xp.linspace(FIRST, LAST, planes)[:, None]
         centre = side // 2
         first, end = (xp.ceil(centre + (edge - 0.5 - centre) * ratios) for edge in (0, side))
         grid = xp.arange(int(first.min()), int(end.max()))
@@ -90,11 +92,12 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
     source, result = bench.folder / "cube.h5", bench.folder / "result.h5"
     raw, residual = bench.folder / "cube.bin", bench.folder / "residual.bin"
     sizes = ["--shape", f"{SIDE}x{SIDE}", "--planes", PLANES, "--noise", 0.01]
+    sizes += ["--wavelengths", f"{FIRST}:{LAST}"]
     output_of(bench.bin / "halocorr", "simulate", "cube", "-o", source, *sizes)
     with h5py.File(source) as file:
         cube = file["cube"][()]
     cube.tofile(raw)
-    figures = figures_of(bench.bin / "deconvolution_bench", raw, PLANES, SIDE, residual)
+    figures = figures_of(bench.bin / "deconvolution_bench", raw, PLANES, SIDE, residual, FIRST, LAST)
     ours = np.fromfile(residual, np.float32).reshape(cube.shape)
 
     def whole(*line: object) -> float:

@@ -1,5 +1,5 @@
-// deconvolution_bench CUBE.bin PLANES SIDE RESIDUAL.bin: times both steps on a float32 cube that is
-// on the GPU, with wavelengths from 1.5 to 2.4, and writes the residual.
+// deconvolution_bench CUBE.bin PLANES SIDE RESIDUAL.bin FIRST LAST: times both steps on a float32
+// cube that is on the GPU, with wavelengths from FIRST to LAST, and writes the residual.
 
 #include <fstream>
 
@@ -16,9 +16,11 @@ nlohmann::json measure(const std::vector<std::string>& words) {
   const Index planes = std::stol(words.at(1));
   const Index side = std::stol(words.at(2));
   DeconvolutionParameters parameters{{side, side}, {}, middle_of(side), middle_of(side)};
-  for (Index i = 0; i < planes; ++i)
-    parameters.wavelengths.push_back(1.5 + 0.9 * static_cast<double>(i) /
-                                               static_cast<double>(planes - 1));
+  for (Index i = 0; i < planes; ++i) {
+    const double along = static_cast<double>(i) / static_cast<double>(planes - 1);
+    parameters.wavelengths.push_back(
+        std::lerp(std::stod(words.at(4)), std::stod(words.at(5)), along));
+  }
   const Deconvolver deconvolver(parameters);
 
   std::vector<char> host(planes * side * side * sizeof(float));

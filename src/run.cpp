@@ -36,7 +36,7 @@ Run::Run(Communicator& ranks, const RunOptions& options, Observer& observer, std
 
 void Run::identify(ResultLayout& layout, const std::vector<std::string>& inputs) {
   append(layout.attributes, input_identity(ranks_, inputs));
-  if (!options_.resume) return;
+  if (!options_.resume || options_.output.empty()) return;
   const std::string target = link_target(options_.output);
   const bool has_progress =
       is_present(partial_path(target)) && !ProgressFolder(progress_path(target)).records().empty();
@@ -74,8 +74,14 @@ void Run::check_outputs(std::vector<std::string> results, std::vector<SideFile> 
   ranks_.agree();
 }
 
+const Placement& Run::place() {
+  if (!std::exchange(placed_, true))
+    placement_ = place_ranks(ranks_, options_.resources, observer_);
+  return placement_;
+}
+
 void Run::prepare(TileWork& work, const Schedule& schedule) {
-  placement_ = place_ranks(ranks_, options_.resources, observer_);
+  place();
   pipeline_ = std::make_unique<Pipeline>(ranks_, placement_, work, schedule, observer_);
   work_ = &work;
   summary_.device = placement_.device;
@@ -142,7 +148,7 @@ RunSummary Run::finish(Index bytes_read, Index written_per_unit) {
   const std::vector<std::string> per_rank = ranks_.all_gather(to_json(own, ranks_.rank()));
   add_totals(summary_, per_rank);
   if (summary_.work_total == 0) summary_.work_total = summary_.work_computed;
-  if (is_already_complete()) summary_.work_resumed = summary_.work_total;
+  if (is_already_complete()) summary_.work_resumed = summary_.work_total - summary_.work_computed;
   summary_.wall_seconds = options_.clock.seconds();
   after_result([&] {
     if (is_already_complete()) remove_spent_progress(link_target(options_.output));

@@ -72,7 +72,10 @@ class Run {
   void check_outputs(std::vector<std::string> results, std::vector<SideFile> sides,
                      std::vector<std::string> inputs);
 
-  /// Chooses the device and plans the tiles.
+  /// Chooses the device, unless it has been chosen.
+  const Placement& place();
+
+  /// Does that, and plans the tiles.
   void prepare(TileWork& work, const Schedule& schedule);
 
   /// The root attributes that every result has.
@@ -111,6 +114,7 @@ class Run {
   Observer& observer_;
   std::string command_;
   Placement placement_;
+  bool placed_ = false;
   TileWork* work_ = nullptr;
   std::unique_ptr<Pipeline> pipeline_;
   RankWork done_;

@@ -178,6 +178,7 @@ std::unique_ptr<RasterReader> read_dataset(const Candidate& candidate, DatasetPo
   const Index index = choose_band(candidate, info);
   const gdal::BandFacts band = dataset->band_facts(index);
   info.encoding.type = type_named(band.type, info.name);
+  info.has_palette = band.has_palette;
   if (band.no_data) info.encoding.no_data = no_data_of(*band.no_data, info.encoding.type);
 
   std::unique_ptr<RasterReader> reader;

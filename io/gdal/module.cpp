@@ -106,6 +106,7 @@ class OpenDataset final : public Dataset {
     band.GetBlockSize(&cols, &rows);
     BandFacts facts{
         GDALGetDataTypeName(type_of(band)), {rows, cols}, {}, band.GetScale(), band.GetOffset()};
+    facts.has_palette = band.GetColorTable() != nullptr;
     int declared = 0;
     if (const double value = band.GetNoDataValue(&declared); declared != 0) facts.no_data = value;
     GDALDataset::RawBinaryLayout raw;

@@ -25,6 +25,7 @@ struct BandFacts {
   double scale = 1;
   double offset = 0;
   std::optional<PlainBand> plain;
+  bool has_palette = false;
 };
 
 using Metadata = std::vector<std::pair<std::string, std::string>>;

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "kernels/deconvolution/fit.hpp"
+#include "kernels/deconvolution/model.hpp"
 
 namespace halocorr::deconvolution {
 

@@ -56,10 +56,15 @@ std::vector<float> polynomial_variable(std::vector<double> values, Basis basis) 
   return xs;
 }
 
+Range hull(Range a, Range b) {
+  return a.empty() ? b : Range{std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+
 template <typename Step>
 void apply(const Stream& stream, const Step& step) {
-  if (stream.device() == Device::gpu) return apply_on_gpu(stream, step);
   const Shape grid = step.grid();
+  if (grid.count() == 0) return;
+  if (stream.device() == Device::gpu) return apply_on_gpu(stream, step);
   const Index job_rows = ceil_div(grid.rows, 8 * Index{stream.workers().size()});
   stream.workers().for_each(ceil_div(grid.rows, job_rows), [&](Index job) {
     const Range rows = Range{0, grid.rows}.piece(job, job_rows);
@@ -80,6 +85,7 @@ struct Deconvolver::Workspace {
   Planes half_scaled_back{};
   Index bytes = 0;
   Index planes = 0;
+  Range model_rows{};  ///< Of any patch.
 
   void turn(const Stream& stream, Turn which, Planes in, Planes out) const {
     resample(stream, {which, patches, planes, field.room.cols, table, in, out});
@@ -120,6 +126,7 @@ Patch Deconvolver::patch(Step step, Range band, Index plane) const {
               .row_in_grid = rows_.field_in_grid(ratio),
               .col_in_grid = cols_.field_in_grid(ratio),
               .gain = 1 / (ratio * ratio),
+              .gain_back = static_cast<float>(ratio * ratio),
               .x = xs_[plane]};
   if (step == Step::fit) {
     patch.grid_rows = band.within(rows_.covered(ratio));
@@ -165,13 +172,14 @@ Deconvolver::Workspace Deconvolver::lay_out(Step step, Index band_rows, std::byt
 
 Deconvolver::Workspace Deconvolver::prepare(const Stream& stream, Step step, Range band,
                                             Bytes scratch) const {
-  const Workspace space = lay_out(step, band.size(), scratch.data());
+  Workspace space = lay_out(step, band.size(), scratch.data());
   std::vector<Patch> patches(planes());
   bool fits = space.bytes <= std::ssize(scratch);
   for (Index plane = 0; plane < planes(); ++plane) {
     const Patch& made = patches[plane] = patch(step, band, plane);
     fits = fits && made.field_rows.size() <= space.field.room.rows &&
            made.model_rows.size() <= space.model.room.rows;
+    if (!made.model_rows.empty()) space.model_rows = hull(space.model_rows, made.model_rows);
   }
   if (!fits) throw std::invalid_argument("a band of a cube does not fit its scratch");
   stream.copy(std::as_writable_bytes(std::span(space.patches, patches.size())),
@@ -183,7 +191,9 @@ Deconvolver::Workspace Deconvolver::prepare(const Stream& stream, Step step, Ran
 
 void Deconvolver::scale_model_back(const Stream& stream, const float* fits,
                                    const Workspace& space) const {
-  apply(stream, Evaluate{{fits, grid().cols, terms_}, space.patches, planes(), space.model});
+  apply(stream,
+        Evaluate{
+            {fits, grid().cols, terms_}, space.patches, planes(), space.model_rows, space.model});
   space.turn(stream, Turn::rows_to_field, space.model, space.half_scaled_back);
   space.turn(stream, Turn::cols_to_field, space.half_scaled_back, space.field);
 }
@@ -201,9 +211,9 @@ void Deconvolver::fit(const Stream& stream, const RasterView& stored, Range band
   const Disc protect = protect_.value_or(Disc{.radius = -1});
   const Fits<float> out{fits, grid().cols, terms_};
   if (terms_ <= few_terms) {
-    apply(stream, Fit<few_terms>{cube, space.rescaled, band, protect, out});
+    apply(stream, Fit<few_terms>{cube, space.rescaled, band, protect, out, holes});
   } else {
-    apply(stream, Fit<most_terms>{cube, space.rescaled, band, protect, out});
+    apply(stream, Fit<most_terms>{cube, space.rescaled, band, protect, out, holes});
   }
 }
 

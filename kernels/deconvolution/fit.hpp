@@ -22,13 +22,14 @@ struct Span {
 /// interpolation around it needs a smooth model.
 template <int MostTerms>
 struct Fit {
-  enum Standing : std::uint8_t { outside, hole, shielded, valid };
+  enum Standing : std::uint8_t { hole, shielded, valid };
 
   Cube cube;
   Planes rescaled;
   Range band;
   Disc protect;  ///< With a negative radius for none.
   Fits<float> fits;
+  const int* holes;  ///< Whether the band has any.
 
   [[nodiscard]] Shape grid() const { return {band.size(), fits.cols}; }
 
@@ -36,9 +37,13 @@ struct Fit {
     for (Index col = cols.begin; col < cols.end; col += stride) fit(band.begin + line, col);
   }
 
+  [[nodiscard]] HALOCORR_SHARED static bool is_inside(const Patch& patch, Index row, Index col) {
+    return patch.grid_rows.contains(row) && patch.grid_cols.contains(col);
+  }
+
+  /// Of a spaxel in a plane where it is inside the field.
   [[nodiscard]] HALOCORR_SHARED Standing standing(Index plane, Index row, Index col) const {
     const Patch& patch = cube.patches[plane];
-    if (!patch.grid_rows.contains(row) || !patch.grid_cols.contains(col)) return outside;
     const Index r = patch.row_in_field.nearest(row, patch.field_rows);
     const Index c = patch.col_in_field.nearest(col, {0, cube.stored.shape.cols});
     if (std::isnan(cube(plane, r, c))) return hole;
@@ -48,14 +53,47 @@ struct Fit {
     return down * down + across * across <= protect.radius * protect.radius ? shielded : valid;
   }
 
+  /// Adds the planes where the spaxel is inside the field, or with `only_valid` those alone.
+  HALOCORR_SHARED void add_planes(LeastSquares<MostTerms>& squares, Index row, Index col,
+                                  float offset, float scale, bool only_valid) const {
+    // Several are loaded before any is added, so that a GPU waits for them together.
+    constexpr int at_once = 8;
+    for (Index first = 0; first < cube.planes; first += at_once) {
+      std::array<float, at_once> values{};
+      unsigned present = 0;
+      HALOCORR_UNROLL(8)
+      for (int i = 0; i < at_once; ++i) {
+        if (first + i >= cube.planes || !is_inside(cube.patches[first + i], row, col)) continue;
+        const Patch& patch = cube.patches[first + i];
+        values[i] =
+            rescaled.row(first + i, row - patch.grid_rows.begin)[col - patch.grid_cols.begin];
+        present |= 1U << i;
+      }
+      for (int i = 0; only_valid && i < at_once; ++i) {
+        if ((present >> i & 1U) != 0 && standing(first + i, row, col) != valid) present ^= 1U << i;
+      }
+      HALOCORR_UNROLL(8)
+      for (int i = 0; i < at_once; ++i) {
+        if ((present >> i & 1U) == 0) continue;
+        const Patch& patch = cube.patches[first + i];
+        squares.add((patch.x - offset) * scale, patch.gain * values[i]);
+      }
+    }
+  }
+
   HALOCORR_SHARED void fit(Index row, Index col) const {
     Span inside;
-    Span measured;
-    Span usable;
+    HALOCORR_UNROLL(4)
     for (Index plane = 0; plane < cube.planes; ++plane) {
+      if (is_inside(cube.patches[plane], row, col)) inside.add(cube.patches[plane].x);
+    }
+    const bool all_valid = *holes == 0 && protect.radius < 0;
+    Span measured = all_valid ? inside : Span{};
+    Span usable = measured;
+    for (Index plane = 0; !all_valid && plane < cube.planes; ++plane) {
+      if (!is_inside(cube.patches[plane], row, col)) continue;
       const Standing found = standing(plane, row, col);
-      if (found >= hole) inside.add(cube.patches[plane].x);
-      if (found >= shielded) measured.add(cube.patches[plane].x);
+      if (found != hole) measured.add(cube.patches[plane].x);
       if (found == valid) usable.add(cube.patches[plane].x);
     }
     const bool fitted = usable.count >= fits.terms;
@@ -65,16 +103,7 @@ struct Fit {
     const float scale = width > 0 ? 2 / width : 0;
 
     LeastSquares<MostTerms> squares(fits.terms);
-    const bool uses_all_inside = used.count == inside.count;
-    for (Index plane = 0; plane < cube.planes; ++plane) {
-      const Patch& patch = cube.patches[plane];
-      if (!patch.grid_rows.contains(row) || !patch.grid_cols.contains(col)) continue;
-      if (!uses_all_inside && standing(plane, row, col) != valid) continue;
-      squares.add(
-          (patch.x - offset) * scale,
-          patch.gain *
-              rescaled.row(plane, row - patch.grid_rows.begin)[col - patch.grid_cols.begin]);
-    }
+    add_planes(squares, row, col, offset, scale, used.count != inside.count);
     const auto solution = squares.solve();
 
     const Index line = row - band.begin;

@@ -89,7 +89,8 @@ struct Patch {
   Stretch row_in_grid;
   Stretch col_in_grid;
   double gain;  ///< From the field to the grid, which conserves flux.
-  float x;      ///< The polynomials' variable, from -1 to 1 over the cube.
+  float gain_back;
+  float x;  ///< The polynomials' variable, from -1 to 1 over the cube.
 };
 
 /// One array of rows for each plane, all of the same room. Each starts at its patch's first pixel.

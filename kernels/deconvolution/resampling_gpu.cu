@@ -59,8 +59,8 @@ __device__ void add_row(Sums& sums, const float* row, const float* weights) {
   }
 }
 
-__global__ __launch_bounds__(warps* warp_threads,
-                             4) void resample_block(const __grid_constant__ Resampling r) {
+__global__ void __launch_bounds__(warps* warp_threads, 2)
+    resample_block(const __grid_constant__ Resampling r) {
   __shared__ Shared shared;
   const auto across = static_cast<unsigned>(ceil_div(r.out.room.cols, block_outputs));
   const auto down = static_cast<unsigned>(ceil_div(r.out.room.rows, block_lanes));
@@ -80,7 +80,7 @@ __global__ __launch_bounds__(warps* warp_threads,
     const auto first = static_cast<int>(job.stretch.first_tap(own) - job.in.begin);
     const auto last = static_cast<int>(job.in.size() - 1);
     const auto stride = static_cast<unsigned>(r.in.room.cols);
-#pragma unroll 2
+#pragma unroll 8
     for (int i = 0; i < span; ++i) {
       const auto row = static_cast<unsigned>(min(max(first + i, 0), last));
       add_row(sums, column + std::uint64_t{row} * stride, shared.weights[warp][i]);

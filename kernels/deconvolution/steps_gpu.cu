@@ -8,8 +8,7 @@ constexpr int block_threads = 128;
 
 /// Steps that walk through the planes have much work for one pixel, and the others little.
 template <typename Step>
-constexpr Index block_cols =
-    block_threads * (std::is_same_v<Step, Fill> || std::is_same_v<Step, Evaluate> ? 8 : 1);
+constexpr Index block_cols = block_threads * (std::is_same_v<Step, Fill> ? 8 : 1);
 
 template <typename Step>
 struct Launch {

@@ -1,9 +1,9 @@
+#include <cuda_runtime_api.h>
 #include <cufft.h>
 #include <fmt/core.h>
 
 #include <map>
 #include <mutex>
-#include <shared_mutex>
 #include <vector>
 
 #include "kernels/fft/plane_fft.hpp"
@@ -37,13 +37,24 @@ void check_cufft(cufftResult status, const char* action) {
                              status == CUFFT_ALLOC_FAILED ? " The GPU is out of memory." : ""));
 }
 
-/// Held alone to make or destroy a plan, and shared to run one. Beside other threads' calls,
-/// planning now and then fails with an internal error.
-std::shared_mutex planning;
+/// For every call of cuFFT, none of which waits for a transform.
+std::mutex calling;
 
-void destroy_plan(cufftHandle plan) noexcept {
-  const std::lock_guard alone(planning);
-  cufft().cufftDestroy(plan);
+void destroy_plan(cufftHandle plan) noexcept { cufft().cufftDestroy(plan); }
+
+void wait_for_gpu() {
+  const cudaError_t status = cudaDeviceSynchronize();
+  if (status == cudaSuccess) return;
+  throw RunError(fmt::format("CUDA failed to finish its work: {}.", cudaGetErrorString(status)));
+}
+
+/// cuFFT uploads a plan's tables on the default stream, which ours do not wait for. On a busy GPU a
+/// transform could otherwise start before them.
+template <typename Call>
+void make_plan(const Call& call) {
+  wait_for_gpu();
+  check_cufft(call(), "plan a transform");
+  wait_for_gpu();
 }
 
 using Plan = Handle<cufftHandle, destroy_plan, -1>;
@@ -58,8 +69,8 @@ class CufftPlans final : public Fft {
       : functions_(cufft()), transform_(transform), length_(length), batch_(batch) {}
 
   void run(const Stream& stream, void* in, Complex128* out) const override {
+    const std::lock_guard lock(calling);
     const cufftHandle plan = plan_for(stream);
-    const std::shared_lock running(planning);
     auto* const bins = reinterpret_cast<cufftDoubleComplex*>(out);
     check_cufft(transform_ == Transform::real_forward
                     ? functions_.cufftExecD2Z(plan, static_cast<double*>(in), bins)
@@ -71,13 +82,11 @@ class CufftPlans final : public Fft {
  private:
   /// A plan has a work area, so each stream needs its own.
   cufftHandle plan_for(const Stream& stream) const {
-    const std::lock_guard lock(mutex_);
     Plan& plan = plans_[stream.native()];
     if (plan) return plan.get();
-    const std::lock_guard alone(planning);
     cufftHandle created = 0;
     const cufftType type = transform_ == Transform::real_forward ? CUFFT_D2Z : CUFFT_Z2Z;
-    check_cufft(functions_.cufftPlan1d(&created, length_, type, batch_), "plan a transform");
+    make_plan([&] { return functions_.cufftPlan1d(&created, length_, type, batch_); });
     plan = Plan(created);
     check_cufft(functions_.cufftSetStream(created, stream.native()), "choose a stream");
     return created;
@@ -87,7 +96,6 @@ class CufftPlans final : public Fft {
   Transform transform_;
   int length_;
   int batch_;
-  mutable std::mutex mutex_;
   mutable std::map<CUstream_st*, Plan> plans_;
 };
 
@@ -98,15 +106,15 @@ class CufftPlaneFft final : public PlaneFft {
     std::vector<long long> sides{shape.rows, shape.cols};
     std::erase(sides, 1);
     if (sides.empty()) return;
-    const std::lock_guard alone(planning);
+    const std::lock_guard lock(calling);
     cufftHandle created = 0;
     check_cufft(functions_.cufftCreate(&created), "start a plan");
     plan_ = Plan(created);
     check_cufft(functions_.cufftSetAutoAllocation(created, 0), "start a plan");
-    check_cufft(
-        functions_.cufftMakePlanMany64(created, static_cast<int>(sides.size()), sides.data(),
-                                       nullptr, 1, 0, nullptr, 1, 0, CUFFT_Z2Z, 1, &work_),
-        "plan a transform");
+    make_plan([&] {
+      return functions_.cufftMakePlanMany64(created, static_cast<int>(sides.size()), sides.data(),
+                                            nullptr, 1, 0, nullptr, 1, 0, CUFFT_Z2Z, 1, &work_);
+    });
   }
 
   [[nodiscard]] Index work_bytes() const override { return static_cast<Index>(work_); }
@@ -114,8 +122,7 @@ class CufftPlaneFft final : public PlaneFft {
   void run(const Stream& stream, Transform transform, std::span<Complex128> planes,
            Bytes work) const override {
     if (!plan_) return;
-    const std::lock_guard lock(mutex_);
-    const std::shared_lock running(planning);
+    const std::lock_guard lock(calling);
     check_cufft(functions_.cufftSetStream(plan_.get(), stream.native()), "choose a stream");
     if (work_ > 0)
       check_cufft(functions_.cufftSetWorkArea(plan_.get(), work.data()), "take a work area");
@@ -131,7 +138,6 @@ class CufftPlaneFft final : public PlaneFft {
   Index size_;
   std::size_t work_ = 0;
   Plan plan_;
-  mutable std::mutex mutex_;
 };
 
 }  // namespace

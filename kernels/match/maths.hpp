@@ -8,13 +8,6 @@
 
 // The scores as they are defined, in float64, on the CPU and the GPU alike.
 
-#ifdef __CUDA_ARCH__
-#define HALOCORR_PRAGMA(text) _Pragma(#text)
-#define HALOCORR_UNROLL(count) HALOCORR_PRAGMA(unroll count)
-#else
-#define HALOCORR_UNROLL(count)
-#endif
-
 namespace halocorr::match {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -31,11 +24,7 @@ HALOCORR_SHARED double load_value(const RasterView& raster, Index index) {
   const auto number = [&](auto type, Index at) {
     return static_cast<double>(load_number<decltype(type)>(raster.data, at, encoding.big_endian));
   };
-  if (!is_complex(encoding.type)) {
-    return unless_marked(
-        visit_real_type(encoding.type, [&](auto type) { return number(type, index); }),
-        encoding.no_data);
-  }
+  if (!is_complex(encoding.type)) return load_real(raster, index);
   return visit_part_type(encoding.type, [&](auto part) -> double {
     const double re = number(part, 2 * index);
     const double im = number(part, 2 * index + 1);

@@ -10,9 +10,8 @@ namespace {
 /// Calls `body` with pieces of the range from 0 to `count`, on the stream's threads.
 void share_out(const Stream& stream, Index count, const std::function<void(Range)>& body) {
   const Index length = ceil_div(count, 8 * stream.workers().size());
-  stream.workers().for_each(ceil_div(count, length), [&](Index job) {
-    body(Range{0, count}.piece(job, length));
-  });
+  stream.workers().for_each(ceil_div(count, length),
+                            [&](Index job) { body(Range{0, count}.piece(job, length)); });
 }
 
 /// Four neighbouring cells of a grid slide their windows together, each as it would alone.
@@ -50,7 +49,7 @@ void run_lanes(const Estimate& step, Index run, Index row) {
 
 /// These steps read down their grid's columns, so a strip of those stays in the cache.
 template <HasGrid T>
-requires std::same_as<T, SlideDown> || std::same_as<T, Estimate>
+  requires std::same_as<T, SlideDown> || std::same_as<T, Estimate>
 void run_on_cpu(const Stream& stream, const T& shared) {
   constexpr Index strip = std::same_as<T, SlideDown> ? 8 * lanes : 2 * lanes;
   const Box all = whole(shared.grid());

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/real_samples.hpp"
+#include "kernels/samples.hpp"
 
 // Each of these computes one pixel, and is the same on both devices.
 

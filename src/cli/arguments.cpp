@@ -5,6 +5,17 @@
 
 namespace halocorr::cli {
 
+void Arguments::set_default(const std::string& name, const std::string& value) {
+  if (values_.emplace(name, value).second) defaults_.insert(name);
+}
+
+void Arguments::give_way(const std::string& name, const std::vector<std::string>& rivals) {
+  if (!has(name) || defaults_.contains(name)) return;
+  for (const std::string& rival : rivals) {
+    if (defaults_.contains(rival)) values_.erase(rival);
+  }
+}
+
 std::optional<std::string> Arguments::text(const std::string& name) const {
   const auto found = values_.find(name);
   return found == values_.end() ? std::nullopt : std::optional(found->second);

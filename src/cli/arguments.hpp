@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,12 @@ namespace halocorr::cli {
 class Arguments {
  public:
   void set(const std::string& name, std::string value) { values_[name] = std::move(value); }
+
+  /// From a config file. It gives way to a value that is there, and in `give_way`.
+  void set_default(const std::string& name, const std::string& value);
+
+  /// For options that exclude each other: if `name` was typed, drops the config file's `rivals`.
+  void give_way(const std::string& name, const std::vector<std::string>& rivals);
 
   /// Parts the values of a repeated option. No word of a command line can hold it.
   static constexpr char between_values = '\0';
@@ -37,6 +44,7 @@ class Arguments {
 
  private:
   std::map<std::string, std::string> values_;
+  std::set<std::string> defaults_;
 };
 
 }  // namespace halocorr::cli

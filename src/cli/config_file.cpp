@@ -130,9 +130,7 @@ void apply_config_file(const std::string& path, const Command& command,
                        const std::vector<Command>& commands, Arguments& arguments) {
   ConfigReader reader(path, command, commands);
   reader.read(parse_toml(path), "");
-  for (const auto& [name, value] : reader.found()) {
-    if (!arguments.has(name)) arguments.set(name, value);
-  }
+  for (const auto& [name, value] : reader.found()) arguments.set_default(name, value);
 }
 
 }  // namespace halocorr::cli

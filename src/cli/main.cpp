@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
 #include <thread>
@@ -87,9 +90,20 @@ void block_write_signals() {
   }
 }
 
+/// If a standard stream is closed, the next file to be opened would take its place, and its output.
+void reserve_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // Opened the wrong way round, so that using it still fails.
+    const int flags = stream == STDIN_FILENO ? O_WRONLY : O_RDONLY;
+    if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", flags) != stream)
+      throw RunError("cannot open /dev/null.");
+  }
+}
+
 ExitStatus run(const std::vector<std::string>& words) {
   const Stopwatch clock;
   try {
+    reserve_standard_streams();
     block_write_signals();
     StopSignals::hold();
     start_hdf5();

@@ -64,7 +64,12 @@ MatchRequest read_request(const Arguments& arguments, std::vector<std::string>& 
 }
 
 void run(const Session& session) {
-  const Arguments& arguments = session.arguments;
+  Arguments arguments = session.arguments;
+  arguments.give_way("best", {"threshold", "first"});
+  arguments.give_way("threshold", {"best"});
+  arguments.give_way("picture", {"cases", "rule"});
+  arguments.give_way(
+      "cases", {"picture", "objects", "metric", "threshold", "first", "best", "map", "quicklook"});
   RunOptions options = read_run_options(session);
   const Printer print = [&](const std::string& text) { session.console.print(text); };
   if (const auto cases = arguments.text("cases")) {

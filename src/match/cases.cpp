@@ -163,8 +163,12 @@ Index store(const CaseFile& cases, std::vector<Find> finds, ResultFile& result,
 RunSummary run_cases(Communicator& ranks, const std::string& path, CaseRule rule,
                      const RunOptions& options, Observer& observer, const Printer& print) {
   Run run(ranks, options, observer, "match");
-  run.check_outputs(optional_result(options.output), {}, {path});
   const CaseFile cases = read_case_file(path);
+  ResultLayout layout{.attributes = {{"cases", path},
+                                     {"rule", rule == CaseRule::three ? "three" : "single"},
+                                     {"threshold", cases.threshold}}};
+  run.identify(layout, {path});
+  run.check_outputs(optional_result(options.output), {}, {path});
   warn_of_oversize(cases, observer);
   ObjectSet objects(rule == CaseRule::three ? Metric::reldiff : Metric::reldiff_sum);
   for (const Square& object : cases.objects) objects.add(object.view());
@@ -172,10 +176,7 @@ RunSummary run_cases(Communicator& ranks, const std::string& path, CaseRule rule
   CaseWork work(cases, objects, rule);
   run.prepare(work, Schedule::all(std::ssize(cases.pictures)));
   std::optional<ResultFile> result;
-  if (!options.output.empty()) {
-    ResultLayout layout{.attributes = {{"cases", path},
-                                       {"rule", rule == CaseRule::three ? "three" : "single"},
-                                       {"threshold", cases.threshold}}};
+  if (!options.output.empty() && !run.is_already_complete()) {
     append(layout.attributes, run.provenance());
     result.emplace(ranks, options.output, options.overwrite, layout);
   }

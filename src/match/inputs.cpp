@@ -29,6 +29,13 @@ std::unique_ptr<RasterReader> open_object(const RasterSource& source) {
   }
 }
 
+void warn_of_palette(const RasterInfo& info, Observer& observer) {
+  if (!info.has_palette) return;
+  observer.warn(info.name +
+                " has a palette, so the numbers of its colours are matched, not their brightness. "
+                "Convert it with gdal_translate -expand gray.");
+}
+
 void add_object(ObjectSet& objects, RasterReader& reader, const RasterInfo& picture,
                 Observer& observer) {
   const RasterInfo& info = reader.info();
@@ -57,10 +64,12 @@ MatchInputs::MatchInputs(std::vector<RasterSource> sources, Metric metric, Obser
     : objects(metric) {
   choose_common_channel(sources, observer);
   picture = open_one_band(sources.at(0));
+  warn_of_palette(picture->info(), observer);
   files = picture->info().files;
   bool any_has_bands = picture->info().bands > 1;
   for (const RasterSource& source : std::span(sources).subspan(1)) {
     const auto reader = open_object(source);
+    warn_of_palette(reader->info(), observer);
     add_object(objects, *reader, picture->info(), observer);
     const RasterInfo& info = object_infos.emplace_back(reader->info());
     files.insert(files.end(), info.files.begin(), info.files.end());

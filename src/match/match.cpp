@@ -3,7 +3,6 @@
 #include <fmt/compile.h>
 
 #include "io/picture/canvas.hpp"
-#include "runtime/gpu.hpp"
 #include "src/match/layout.hpp"
 #include "src/match/picture_work.hpp"
 #include "src/match/quicklook.hpp"
@@ -21,15 +20,12 @@ void check_request(const MatchRequest& request, const RunOptions& options) {
 }
 
 /// Collective, for the ranks must agree on their units. Only a GPU gains from large ones. Maps must
-/// not depend on --memory, so theirs are small enough for most caps.
-Index unit_samples(Communicator& ranks, const MatchRequest& request, const RunOptions& options) {
+/// not depend on --memory.
+Index unit_samples(Communicator& ranks, const MatchRequest& request, const Placement& placement) {
   constexpr Index ample_bytes_per_sample = 128;
-  constexpr Index small = Matcher::usual_unit_samples / 4;
-  if (request.maps) return small;
-  const bool may_use_gpu = options.resources.device != Device::cpu && gpu::census().count > 0;
-  Index samples = may_use_gpu ? Matcher::usual_unit_samples : small;
-  if (const auto cap = options.resources.memory)
-    samples = std::min(samples, *cap / ample_bytes_per_sample);
+  Index samples = Matcher::usual_unit_samples / (placement.device == Device::gpu ? 1 : 4);
+  if (placement.memory_cap && !request.maps)
+    samples = std::min(samples, *placement.memory_cap / ample_bytes_per_sample);
   return std::stoll(ranks.broadcast(std::to_string(samples)));
 }
 
@@ -63,18 +59,21 @@ RunSummary run_match(Communicator& ranks, const MatchRequest& request, const Run
   check_request(request, options);
   const MatchInputs inputs(request.rasters, request.metric, observer);
   Run run(ranks, options, observer, "match");
+  Matcher matcher(inputs.objects, inputs.picture->info().shape,
+                  unit_samples(ranks, request, run.place()));
+  ResultLayout layout = match_layout(request, inputs, matcher);
+  run.identify(layout, inputs.files);
   run.check_outputs(optional_result(options.output),
                     {{"--quicklook", request.quicklook, png_signature}}, inputs.files);
 
-  Matcher matcher(inputs.objects, inputs.picture->info().shape,
-                  unit_samples(ranks, request, options));
+  // A complete result is left alone, but the search is made again for the hits that are printed.
+  const bool stores = !options.output.empty() && !run.is_already_complete();
   HitStore hits(request.metric, request.selection, inputs.objects.size(), options.output);
-  PictureWork work(*inputs.picture, inputs.objects, matcher, hits, request.maps);
+  PictureWork work(*inputs.picture, inputs.objects, matcher, hits, request.maps && stores);
   run.prepare(work, Schedule::all(work.units()));
   matcher.prepare(run.placement().device);
   std::optional<ResultFile> result;
-  if (!options.output.empty()) {
-    ResultLayout layout = match_layout(request, inputs, matcher);
+  if (stores) {
     append(layout.attributes, run.provenance());
     work.write_to(result.emplace(ranks, options.output, options.overwrite, layout).layers());
   }
