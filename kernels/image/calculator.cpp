@@ -10,6 +10,23 @@ namespace halocorr::image {
 
 using namespace detail;
 
+namespace {
+
+/// Whether writing one pixel of `out` would change what another reads, as borrowed images allow.
+bool reads_other_pixels(const Stage& stage, ConstBytes out) {
+  const auto address = [](const std::byte* pointer) { return reinterpret_cast<Index>(pointer); };
+  const Range written = Range{0, std::ssize(out)}.shifted(address(out.data()));
+  return std::ranges::any_of(stage.code.sources, [&](const Term& source) {
+    if (source->kind != Kind::input) return false;
+    const Range read =
+        Range{0, source->extent.count() * size_of(source->input.encoding.type)}.shifted(
+            address(source->input.memory.get()));
+    return !read.within(written).empty() && (read != written || source->extent != stage.extent());
+  });
+}
+
+}  // namespace
+
 class Calculator::State {
  public:
   explicit State(const Stream& stream)
@@ -31,6 +48,14 @@ class Calculator::State {
                  partials_.bytes());
     }
     return start(plan, plan.result());
+  }
+
+  void assign(const Plan& plan, Bytes out, SampleType type) {
+    if (!reads_other_pixels(plan.result(), out))
+      return store(stream_, prepare(plan), {out.data(), type});
+    reserve(spare_, std::ssize(out));
+    store(stream_, prepare(plan), {spare_.data(), type});
+    stream_.copy(out, spare_.bytes().first(out.size()));
   }
 
   Statistics statistics(const Program& program) {
@@ -79,6 +104,7 @@ class Calculator::State {
   Buffer partials_;
   Buffer cells_{stream_.memory(), 4096};
   Buffer scratch_;
+  Buffer spare_;
 };
 
 Calculator::Calculator(const Stream& stream) : state_(std::make_unique<State>(stream)) {}
@@ -96,8 +122,7 @@ void Calculator::assign(Array& out, const Expression& x) {
         fmt::format("a result of {} does not fit into {}. Give it an image of its size.",
                     describe(x.extent()), describe(out.extent())));
   }
-  const Target target{out.bytes().data(), out.type()};
-  store(stream(), state_->prepare(Plan(x, out.extent(), is_complex(out.type()))), target);
+  state_->assign(Plan(x, out.extent(), is_complex(out.type())), out.bytes(), out.type());
 }
 
 Statistics Calculator::statistics(const Expression& x) {

@@ -3,14 +3,16 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <optional>
 
+#include "kernels/image/agenda.hpp"
 #include "runtime/error.hpp"
 
 namespace halocorr::image::detail {
 namespace {
 
-/// Beyond this many slots, shared values are computed again, to leave room for those that must
-/// wait.
+/// Depth first, shared values beyond this many slots are computed again, to leave room for those
+/// that must wait.
 constexpr int slots_for_sharing = max_slots - 4;
 
 void check_limit(Index used, int most, const char* what) {
@@ -32,10 +34,19 @@ bool commutes(Op op) {
          op == Op::equal;
 }
 
+enum class Order : std::uint8_t { depth_first, agenda };
+
 class Compiler {
  public:
-  Code compile(const std::vector<Term>& parts) {
+  Code compile(const std::vector<Term>& parts, Order order) {
     for (const Term& part : parts) count_uses(part);
+    if (order == Order::agenda) {
+      sharing_slots_ = max_slots;
+      for (const Term& node : Agenda(parts).to_save()) {
+        compute(node);
+        save(node);
+      }
+    }
     if (parts.size() == 2) {
       hold(parts[0], true);
       code_.program.real_slot = slot_of(parts[0]);
@@ -52,6 +63,7 @@ class Compiler {
 
   void count_uses(const Term& node) {
     if (states_[node].uses++ > 0 || node->kind != Kind::operation) return;
+    check_limit(operations_++, max_steps, "steps");
     for (const Term& argument : node->arguments) count_uses(argument);
   }
 
@@ -83,8 +95,18 @@ class Compiler {
     return step;
   }
 
+  /// A free slot, or else that of the value which is quickest to compute again. `max_slots` if all
+  /// are held.
+  [[nodiscard]] int slot_to_fill() const {
+    const auto cost = [&](const Term& value) {
+      return !value ? -1 : states_.at(value).holds > 0 ? max_depth + 1 : value->depth;
+    };
+    const Term& cheapest = *std::ranges::min_element(slots_, {}, cost);
+    return cost(cheapest) > max_depth ? max_slots : slot_of(cheapest);
+  }
+
   void save(const Term& node) {
-    const int slot = slot_of(nullptr);
+    const int slot = slot_to_fill();
     check_limit(slot, max_slots, "values at once");
     slots_[slot] = node;
     code_.program.slots = std::max(code_.program.slots, slot + 1);
@@ -93,14 +115,14 @@ class Compiler {
 
   void note_use(const Term& node) {
     State& state = states_[node];
-    const bool is_kept = --state.uses > 0 && slot_of(node) < slots_for_sharing;
+    const bool is_kept = --state.uses > 0 && slot_of(node) < sharing_slots_;
     if (is_saved(node) && !is_kept && state.holds == 0) slots_[slot_of(node)] = nullptr;
   }
 
   /// Into the accumulator, for one use.
   void evaluate(const Term& node) {
     compute(node);
-    if (!is_operand(node) && states_[node].uses > 1 && slot_of(nullptr) < slots_for_sharing)
+    if (!is_operand(node) && states_[node].uses > 1 && slot_of(nullptr) < sharing_slots_)
       save(node);
     note_use(node);
   }
@@ -148,6 +170,8 @@ class Compiler {
     for (const int i : order) release(argument(i));
   }
 
+  int sharing_slots_ = slots_for_sharing;
+  int operations_ = 0;
   Code code_;
   std::map<Term, State> states_;
   std::array<Term, max_slots> slots_{};
@@ -155,6 +179,22 @@ class Compiler {
 
 }  // namespace
 
-Code compile(const std::vector<Term>& parts) { return Compiler().compile(parts); }
+Code compile(const std::vector<Term>& parts) {
+  std::optional<Code> depth_first;
+  const auto by_agenda = [&] { return Compiler().compile(parts, Order::agenda); };
+  try {
+    depth_first = Compiler().compile(parts, Order::depth_first);
+  } catch (const InputError&) {
+    return by_agenda();
+  }
+  if (depth_first->program.slots < slots_for_sharing) return *depth_first;
+  // It may have computed values again and again.
+  try {
+    return std::ranges::min(*depth_first, by_agenda(), {},
+                            [](const Code& code) { return code.program.length; });
+  } catch (const InputError&) {
+    return *depth_first;
+  }
+}
 
 }  // namespace halocorr::image::detail

@@ -19,7 +19,7 @@ std::shared_ptr<std::byte> allocate(Device device, Index size) {
 Array::Array(Device device, SampleType type)
     : device_(device), type_(type), memory_(allocate(device, size_of(type))) {}
 
-Array::Array(Device device, SampleType type, Extent extent, void* borrowed)
+Array::Array(Device device, SampleType type, Extent extent, std::optional<void*> borrowed)
     : device_(device), type_(type), extent_(extent) {
   constexpr Index most = Index{1} << 48;
   const auto [rows, cols] = extent.shape;
@@ -27,9 +27,11 @@ Array::Array(Device device, SampleType type, Extent extent, void* borrowed)
     throw InputError(fmt::format("an image cannot have {} planes of {}x{}. Give 1 to 2^48 pixels.",
                                  extent.planes, rows, cols));
   }
-  memory_ = borrowed == nullptr
-                ? allocate(device, extent.count() * size_of(type))
-                : std::shared_ptr<std::byte>(static_cast<std::byte*>(borrowed), [](std::byte*) {});
+  if (borrowed && *borrowed == nullptr)
+    throw InputError("an image cannot borrow a null pointer. Allocate its memory first.");
+  memory_ = borrowed
+                ? std::shared_ptr<std::byte>(static_cast<std::byte*>(*borrowed), [](std::byte*) {})
+                : allocate(device, extent.count() * size_of(type));
 }
 
 Bytes Array::bytes() const {

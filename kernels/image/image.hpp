@@ -3,6 +3,7 @@
 #include <complex>
 #include <concepts>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,7 +26,7 @@ struct Extent {
 
 template <typename T>
 concept Pixel = std::same_as<T, float> || std::same_as<T, double> ||
-                std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+    std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
 /// What `Image` and `Scalar` have in common. It can be moved, and not copied.
 class Array {
@@ -42,7 +43,7 @@ class Array {
   Array(Device device, SampleType type);
 
   /// Allocates an image, unless it is given `borrowed` memory.
-  Array(Device device, SampleType type, Extent extent, void* borrowed);
+  Array(Device device, SampleType type, Extent extent, std::optional<void*> borrowed);
   ~Array() = default;
 
   template <Pixel T>
@@ -72,7 +73,8 @@ template <Pixel T>
 class Image : public Array {
  public:
   /// Its pixels are not initialised. `Device::gpu` is the calling thread's current GPU.
-  Image(Device device, Shape shape, Index planes = 1) : Image(device, {shape, planes}, nullptr) {}
+  Image(Device device, Shape shape, Index planes = 1)
+      : Image(device, {shape, planes}, std::nullopt) {}
 
   /// An image in the caller's memory, which must outlast all that uses it.
   static Image borrow(T* pixels, Device device, Shape shape, Index planes = 1) {
@@ -99,13 +101,13 @@ class Image : public Array {
   }
 
  private:
-  Image(Device device, Extent extent, T* borrowed)
+  Image(Device device, Extent extent, std::optional<void*> borrowed)
       : Array(device, type_of<T>(), extent, borrowed) {}
 };
 
 /// One number on a device, where later expressions can read it without waiting for it.
 template <Pixel T = double>
-  requires std::same_as<decltype(std::real(T{})), double>
+requires std::same_as<decltype(std::real(T{})), double>
 class Scalar : public Array {
  public:
   explicit Scalar(Device device) : Array(device, type_of<T>()) {}

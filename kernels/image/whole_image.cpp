@@ -84,7 +84,9 @@ Expression normalize(const Expression& x, const Expression& low, const Expressio
   for (const Expression& bound : {low, high}) require_real("normalize", bound);
   const Expression least = figure_of("normalize", x, Figure::finite_min);
   const Expression span = figure_of("normalize", x, Figure::finite_max) - least;
-  return (x - least) / where(span == 0, 1, span) * (high - low) + low;
+  // Dividing by a span that has overflowed would give `low`, which would pass for a result.
+  const Expression divisor = where(span == 0, 1, where(span < infinity, span, no_value));
+  return (x - least) / divisor * (high - low) + low;
 }
 
 Expression attenuate(const Expression& x, const Expression& width) {

@@ -41,6 +41,10 @@ std::optional<double> constant_named(std::string_view name) {
   return std::nullopt;
 }
 
+bool is_reserved(std::string_view name) {
+  return constant_named(name) || name == "row" || name == "col";
+}
+
 const Function* function_named(std::string_view name) {
   const auto found = std::ranges::find(functions(), name, &Function::name);
   return found == functions().end() ? nullptr : &*found;
@@ -151,8 +155,20 @@ class Parser {
       scanner_.refuse(
           position, fmt::format("{0} is a function. Write {0}({1}).", name, function->parameters));
     }
-    scanner_.refuse(position, fmt::format("the name '{0}' is unknown. Give it a file, as {0}=FILE.",
-                                          name.substr(0, 40)));
+    const std::string shown(name.substr(0, 40));
+    const std::string meant = in_another_case(name);
+    scanner_.refuse(position, fmt::format("the name '{}' is unknown. {}.", shown,
+                                          meant.empty() ? "Give it a file, as " + shown + "=FILE"
+                                                        : "Letter case matters: write " + meant));
+  }
+
+  /// The known name that differs from this one only by case. May be empty.
+  [[nodiscard]] std::string in_another_case(std::string_view name) const {
+    const std::string lower = lower_case(name);
+    for (const auto& [known, samples] : names_.inputs) {
+      if (lower_case(known) == lower) return known;
+    }
+    return is_reserved(lower) ? lower : "";
   }
 
   Scanner scanner_;
@@ -172,7 +188,7 @@ void check_input_name(const std::string& name) {
         fmt::format("an input cannot be named '{}'. Use a letter, then letters, digits and _.",
                     printable(name)));
   }
-  if (constant_named(name) || name == "row" || name == "col")
+  if (is_reserved(name))
     throw InputError(fmt::format("'{}' has a meaning of its own. Rename the input.", name));
 }
 

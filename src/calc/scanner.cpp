@@ -27,12 +27,14 @@ std::string_view word_of(std::string_view text) {
 std::string_view mend_for(std::string_view rest) {
   constexpr std::string_view power = "There is no power operator: use square, sqrt or exp.";
   constexpr std::string_view logic = "For 'and' multiply comparisons, and for 'or' take their max.";
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> mends{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> mends{
       {{"**", power},
        {"^", power},
        {"&", logic},
        {"|", logic},
-       {"=", "To compare, write ==."},
+       {"and ", logic},
+       {"or ", logic},
+       {"=", "To compare, write ==. Inputs follow the expression."},
        {"[", "There is no indexing: pick a plane with --band."}}};
   for (const auto& [start, mend] : mends) {
     if (rest.starts_with(start)) return mend;

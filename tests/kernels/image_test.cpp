@@ -151,6 +151,50 @@ TEST_P(Images, BorrowedMemoryNeedNotBeAligned) {
   EXPECT_TRUE(near(computed(whole), expected, 0));
 }
 
+TEST_P(Images, AResultMayOverlapABorrowedImageThatItReads) {
+  const Shape shape{37, 61};
+  const Index plane = shape.count();
+  const auto values = noise(3 * plane, 9);
+  Image<double> cube = upload<double>(values, shape, 3);
+  calculator().assign(cube, cube - Image<double>::borrow(cube.data(), GetParam(), shape));
+  Numbers expected;
+  for (Index i = 0; i < 3 * plane; ++i) expected.emplace_back(values[i] - values[i % plane]);
+  EXPECT_TRUE(near(computed(cube), expected, 0));
+
+  auto later = Image<double>::borrow(cube.data() + plane, GetParam(), shape, 2);
+  calculator().assign(later, Image<double>::borrow(cube.data(), GetParam(), shape, 2));
+  std::shift_right(expected.begin(), expected.end(), plane);
+  EXPECT_TRUE(near(computed(cube), expected, 0));
+}
+
+TEST_P(Images, ChainsOfComplexQuotientsFitOnePass) {
+  const Shape shape{37, 61};
+  const Numbers values = complex_noise(shape.count(), 10);
+  const Expression z = upload<Number>(values, shape);
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    const auto chain = [seed]<typename T>(const T& x) {
+      std::mt19937 random(seed);
+      T result = x;
+      for (int k = 1; k <= 6; ++k) {
+        const T term = x + T(Number(k, 1));
+        const std::array<T, 5> next{result / term, term / result, result + x / term,
+                                    result * term / x, x / term - result};
+        result = next.at(random() % next.size());
+      }
+      return result;
+    };
+    Numbers expected;
+    for (const Number value : values) expected.push_back(chain(value));
+    EXPECT_TRUE(near(computed(chain(z)), expected, 1e-9)) << seed;
+  }
+}
+
+TEST_P(Images, ARangeBeyondFloat64IsNotNormalizedToItsLowerBound) {
+  const Expression a = upload<double>(std::vector{-1.7e308, 0.0, 1.7e308}, {1, 3});
+  EXPECT_TRUE(near(computed(normalize(a, 0, 1)), {nan, nan, nan}, 0));
+  EXPECT_TRUE(near(computed(normalize(a / 2, 0, 1)), {0, 0.5, 1}, 0));
+}
+
 TEST_P(Images, MisuseIsRefused) {
   Image<float> a(GetParam(), {2, 3});
   const Image<Single> z(GetParam(), {2, 3}, 2);
@@ -165,11 +209,14 @@ TEST_P(Images, MisuseIsRefused) {
   EXPECT_TRUE(refused([&] { static_cast<void>(calculator().value(a)); }, "does not fit"));
   EXPECT_TRUE(refused([&] { a.upload(stream(), std::vector<float>(5)); }, "Give 6"));
   EXPECT_TRUE(refused([&] { Image<float>(GetParam(), {0, 3}); }, "0x3"));
+  EXPECT_TRUE(refused([&] { Image<float>::borrow(nullptr, GetParam(), {2, 3}); }, "null"));
   EXPECT_TRUE(refused([&] { shift(a, a, 0); }, "one number"));
   const Device other = GetParam() == Device::cpu ? Device::gpu : Device::cpu;
-  EXPECT_TRUE(
-      refused([&] { calculator().assign(a, Image<float>::borrow(a.data(), other, {2, 3})); },
-              "Copy it there"));
+  EXPECT_TRUE(refused(
+      [&] {
+        calculator().assign(a, Image<float>::borrow(a.data(), other, {2, 3}));
+      },
+      "Copy it there"));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Images, each_device(), device_name);

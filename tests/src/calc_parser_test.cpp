@@ -129,6 +129,9 @@ TEST_P(Parser, DamagedExpressionsAreParsedOrRefusedAtAPlace) {
 TEST_P(Parser, MistakesArePointedAt) {
   EXPECT_TRUE(refuses("a + * 2", "\n  a + * 2\n      ^"));
   EXPECT_TRUE(refuses("a + cc", "character 5 of the expression: the name 'cc' is unknown"));
+  EXPECT_TRUE(refuses("1 + A", "Letter case matters: write a."));
+  EXPECT_TRUE(refuses("a * NaN", "Letter case matters: write nan."));
+  EXPECT_TRUE(refuses("(a > 0) and (a < 1)", "multiply comparisons"));
   EXPECT_TRUE(refuses("1 + sine(a)", "character 5 of the expression: there is no function 'sine'"));
   EXPECT_TRUE(refuses("(a + 1", "character 7"));
   EXPECT_TRUE(refuses("a + 1)", "closes nothing"));
@@ -157,7 +160,7 @@ TEST_P(Parser, LimitsAreReachedAndThenRefused) {
   EXPECT_TRUE(refuses("a" + repeated("+a", 100000), "operations deep"));
 }
 
-TEST_P(Parser, ValuesAreComputedAgainWhenThereIsNoRoomToKeepThem) {
+TEST_P(Parser, MoreValuesAreSharedThanThereAreSlots) {
   std::string text = "0";
   const std::vector<double> b = noise(shape.count(), 2);
   Numbers expected(b.size());
