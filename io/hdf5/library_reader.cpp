@@ -81,7 +81,14 @@ class LibraryReader final : public RasterReader {
                std::min({piece.end + step, round_up(piece.end + 1, plane_rows), box.rows.end})};
       const std::vector<hsize_t> start = dataset_.position(piece.begin, box.cols.begin);
       std::vector<hsize_t> count(start.size() - 2, 1);
-      count.insert(count.end(), {hsize_t(piece.size()), hsize_t(box.cols.size())});
+      const Index rows_of_each = piece.size();
+      if (info().planes > 1 && rows_of_each == plane_rows) {
+        // Planes that are read together decode the chunks that they share only once.
+        count.back() = std::min(std::min(step, box.rows.end - piece.begin) / plane_rows,
+                                info().outer_shape.back() - Index(start[count.size() - 1]));
+        piece.end = piece.begin + Index(count.back()) * plane_rows;
+      }
+      count.insert(count.end(), {hsize_t(rows_of_each), hsize_t(box.cols.size())});
       check_(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, start.data(), nullptr, count.data(),
                                  nullptr));
       const Id memory =

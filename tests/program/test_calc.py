@@ -182,6 +182,14 @@ def test_cubes_are_read_whole_or_by_the_plane(shape, write):
     np.testing.assert_array_equal(calc("a", name, "--band", 5), a.reshape(-1, 12, 21)[4])
 
 
+@pytest.mark.parametrize("shape", [(23, 5, 7), (4, 7, 5, 7)])
+def test_tiles_may_hold_several_planes_that_share_their_chunks(shape):
+    a = noise(shape)
+    name = "a=" + hdf5(chunks=(*shape[:-2], 2, 3), compression="gzip")(a)
+    for ranks, memory in [(1, "1G"), (1, "8KiB"), (3, "1G")]:
+        np.testing.assert_array_equal(calc("a", name, "--memory", memory, ranks=ranks), a)
+
+
 def test_declared_no_data_is_nan_but_a_lone_complex_zero_is_data(device):
     real = sar.envi(np.array([[5, -9, 0], [0, 0, 1]], "i2"), "r", "data ignore value = -9\n")
     np.testing.assert_array_equal(
