@@ -51,7 +51,7 @@ class Agenda {
   void take(const Term& node, bool then_end_waits) {
     if (!untaken_.contains(node)) return;
     std::vector<Term> arguments = node->arguments;
-    std::ranges::stable_sort(arguments, std::greater(), &Node::depth);
+    std::ranges::sort(arguments, std::greater(), &Node::depth);
     for (const Term& argument : arguments) take(argument, then_end_waits);
     if (untaken_.erase(node) == 0) return;
     order_.push_back(node);
