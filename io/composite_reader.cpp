@@ -143,6 +143,7 @@ std::unique_ptr<RasterReader> make_scaled_reader(std::unique_ptr<RasterReader> s
         info.name));
   }
   const Encoding encoding = std::exchange(info.encoding, {SampleType::float64});
+  info.unscaled_type = encoding.type;
   const auto paste = [=](ConstBytes from, Bytes to) {
     std::vector<double> values(to.size() / sizeof(double));
     load_numbers(from, encoding, values);

@@ -35,6 +35,7 @@ struct RasterInfo {
   std::vector<Index> outer_shape;  ///< Where the bands are planes of an array, its other sides.
   Index planes = 1;                ///< That lie one below another in `shape`: see `open_planes`.
   bool has_palette = false;        ///< Whether its samples are the numbers of colours.
+  std::optional<SampleType> unscaled_type;  ///< As stored, if a scale or an offset is applied.
 
   [[nodiscard]] Shape plane_shape() const { return {shape.rows / planes, shape.cols}; }
 

@@ -97,7 +97,9 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
     with h5py.File(source) as file:
         cube = file["cube"][()]
     cube.tofile(raw)
-    figures = figures_of(bench.bin / "deconvolution_bench", raw, PLANES, SIDE, residual, FIRST, LAST)
+    figures = figures_of(
+        bench.bin / "deconvolution_bench", raw, PLANES, SIDE, residual, FIRST, LAST
+    )
     ours = np.fromfile(residual, np.float32).reshape(cube.shape)
 
     def whole(*line: object) -> float:

@@ -137,8 +137,9 @@ class FftwPlaneFft final : public PlaneFft {
 }  // namespace
 
 std::unique_ptr<PlaneFft> PlaneFft::plan(Device device, Shape shape) {
-  if (std::max(shape.rows, shape.cols) > std::numeric_limits<int>::max())
-    throw InputError("a plane is too long to transform. Its sides must be below 2^31.");
+  // A plan is made before memory is checked, and FFTW aborts where it runs out.
+  if (std::max(shape.rows, shape.cols) > Index{1} << 24)
+    throw InputError("a plane is too long to transform. Its sides can be up to 2^24.");
   if (device == Device::gpu) return plan_plane_fft_on_gpu(shape);
   return std::make_unique<FftwPlaneFft>(shape);
 }

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "kernels/fft/plane_fft.hpp"
@@ -15,7 +16,6 @@ namespace {
 
 struct Cufft {
   SharedLibrary library{fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR), HALOCORR_CUDA_LIBRARIES};
-  HALOCORR_LOADED(cufftPlan1d);
   HALOCORR_LOADED(cufftCreate);
   HALOCORR_LOADED(cufftSetAutoAllocation);
   HALOCORR_LOADED(cufftMakePlanMany64);
@@ -37,117 +37,111 @@ void check_cufft(cufftResult status, const char* action) {
                              status == CUFFT_ALLOC_FAILED ? " The GPU is out of memory." : ""));
 }
 
-/// For every call of cuFFT, none of which waits for a transform.
-std::mutex calling;
-
 void destroy_plan(cufftHandle plan) noexcept { cufft().cufftDestroy(plan); }
 
-void wait_for_gpu() {
-  const cudaError_t status = cudaDeviceSynchronize();
-  if (status == cudaSuccess) return;
-  throw RunError(fmt::format("CUDA failed to finish its work: {}.", cudaGetErrorString(status)));
-}
-
-/// cuFFT uploads a plan's tables on the default stream, which ours do not wait for. On a busy GPU a
-/// transform could otherwise start before them.
-template <typename Call>
-void make_plan(const Call& call) {
-  wait_for_gpu();
-  check_cufft(call(), "plan a transform");
-  wait_for_gpu();
-}
-
-using Plan = Handle<cufftHandle, destroy_plan, -1>;
-
-int direction_of(Transform transform) {
-  return transform == Transform::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
-}
-
-class CufftPlans final : public Fft {
+/// One plan serves every stream, since each call brings its own work area. So plans are made before
+/// any tile is in flight: planning beside running transforms, on a GPU that other processes shared,
+/// now and then ended in an illegal memory access.
+class Plan {
  public:
-  CufftPlans(Transform transform, int length, int batch)
-      : functions_(cufft()), transform_(transform), length_(length), batch_(batch) {}
+  Plan(std::vector<long long> sides, cufftType type, Index batch) {
+    const std::lock_guard lock(calling());
+    cufftHandle created = 0;
+    check_cufft(cufft().cufftCreate(&created), "start a plan");
+    handle_ = Handle<cufftHandle, destroy_plan, -1>(created);
+    check_cufft(cufft().cufftSetAutoAllocation(created, 0), "start a plan");
+    wait_for_gpu();
+    check_cufft(cufft().cufftMakePlanMany64(created, static_cast<int>(sides.size()), sides.data(),
+                                            nullptr, 1, 0, nullptr, 1, 0, type, batch, &work_),
+                "plan a transform");
+    // The plan's tables go up on the default stream, which ours do not wait for.
+    wait_for_gpu();
+  }
 
-  void run(const Stream& stream, void* in, Complex128* out) const override {
-    const std::lock_guard lock(calling);
-    const cufftHandle plan = plan_for(stream);
+  [[nodiscard]] Index work_bytes() const { return static_cast<Index>(work_); }
+
+  void run(const Stream& stream, Transform transform, void* in, Complex128* out, Bytes work) const {
+    const std::lock_guard lock(calling());
+    const cufftHandle plan = handle_.get();
+    check_cufft(cufft().cufftSetStream(plan, stream.native()), "choose a stream");
+    if (work_ > 0) check_cufft(cufft().cufftSetWorkArea(plan, work.data()), "take a work area");
     auto* const bins = reinterpret_cast<cufftDoubleComplex*>(out);
-    check_cufft(transform_ == Transform::real_forward
-                    ? functions_.cufftExecD2Z(plan, static_cast<double*>(in), bins)
-                    : functions_.cufftExecZ2Z(plan, static_cast<cufftDoubleComplex*>(in), bins,
-                                              direction_of(transform_)),
-                "start a transform");
+    const int direction = transform == Transform::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
+    check_cufft(
+        transform == Transform::real_forward
+            ? cufft().cufftExecD2Z(plan, static_cast<double*>(in), bins)
+            : cufft().cufftExecZ2Z(plan, static_cast<cufftDoubleComplex*>(in), bins, direction),
+        "start a transform");
   }
 
  private:
-  /// A plan has a work area, so each stream needs its own.
-  cufftHandle plan_for(const Stream& stream) const {
-    Plan& plan = plans_[stream.native()];
-    if (plan) return plan.get();
-    cufftHandle created = 0;
-    const cufftType type = transform_ == Transform::real_forward ? CUFFT_D2Z : CUFFT_Z2Z;
-    make_plan([&] { return functions_.cufftPlan1d(&created, length_, type, batch_); });
-    plan = Plan(created);
-    check_cufft(functions_.cufftSetStream(created, stream.native()), "choose a stream");
-    return created;
+  static std::mutex& calling() {
+    static std::mutex mutex;
+    return mutex;
   }
 
-  const Cufft& functions_;
-  Transform transform_;
-  int length_;
-  int batch_;
-  mutable std::map<CUstream_st*, Plan> plans_;
+  static void wait_for_gpu() {
+    const cudaError_t status = cudaDeviceSynchronize();
+    if (status == cudaSuccess) return;
+    throw RunError(fmt::format("CUDA failed to finish its work: {}.", cudaGetErrorString(status)));
+  }
+
+  Handle<cufftHandle, destroy_plan, -1> handle_;
+  std::size_t work_ = 0;
 };
 
-/// One plan serves every stream, since each call brings its own work area.
-class CufftPlaneFft final : public PlaneFft {
+class CufftBatch final : public Fft {
  public:
-  explicit CufftPlaneFft(Shape shape) : functions_(cufft()), size_(shape.count()) {
-    std::vector<long long> sides{shape.rows, shape.cols};
-    std::erase(sides, 1);
-    if (sides.empty()) return;
-    const std::lock_guard lock(calling);
-    cufftHandle created = 0;
-    check_cufft(functions_.cufftCreate(&created), "start a plan");
-    plan_ = Plan(created);
-    check_cufft(functions_.cufftSetAutoAllocation(created, 0), "start a plan");
-    make_plan([&] {
-      return functions_.cufftMakePlanMany64(created, static_cast<int>(sides.size()), sides.data(),
-                                            nullptr, 1, 0, nullptr, 1, 0, CUFFT_Z2Z, 1, &work_);
-    });
+  CufftBatch(Transform transform, Index length, Index batch)
+      : transform_(transform),
+        plan_({length}, transform == Transform::real_forward ? CUFFT_D2Z : CUFFT_Z2Z, batch) {}
+
+  void run(const Stream& stream, void* in, Complex128* out) const override {
+    plan_.run(stream, transform_, in, out, work_area(stream));
   }
 
-  [[nodiscard]] Index work_bytes() const override { return static_cast<Index>(work_); }
+ private:
+  Bytes work_area(const Stream& stream) const {
+    const std::lock_guard lock(mutex_);
+    return work_.try_emplace(stream.native(), Memory::gpu, plan_.work_bytes())
+        .first->second.bytes();
+  }
+
+  Transform transform_;
+  Plan plan_;
+  mutable std::mutex mutex_;
+  mutable std::map<CUstream_st*, Buffer> work_;
+};
+
+class CufftPlanes final : public PlaneFft {
+ public:
+  explicit CufftPlanes(Shape shape) : size_(shape.count()) {
+    std::vector<long long> sides{shape.rows, shape.cols};
+    std::erase(sides, 1);
+    if (!sides.empty()) plan_.emplace(sides, CUFFT_Z2Z, 1);
+  }
+
+  [[nodiscard]] Index work_bytes() const override { return plan_ ? plan_->work_bytes() : 0; }
 
   void run(const Stream& stream, Transform transform, std::span<Complex128> planes,
            Bytes work) const override {
-    if (!plan_) return;
-    const std::lock_guard lock(calling);
-    check_cufft(functions_.cufftSetStream(plan_.get(), stream.native()), "choose a stream");
-    if (work_ > 0)
-      check_cufft(functions_.cufftSetWorkArea(plan_.get(), work.data()), "take a work area");
-    for (Index first = 0; first < std::ssize(planes); first += size_) {
-      auto* const plane = reinterpret_cast<cufftDoubleComplex*>(&planes[first]);
-      check_cufft(functions_.cufftExecZ2Z(plan_.get(), plane, plane, direction_of(transform)),
-                  "start a transform");
-    }
+    for (Index first = 0; plan_ && first < std::ssize(planes); first += size_)
+      plan_->run(stream, transform, &planes[first], &planes[first], work);
   }
 
  private:
-  const Cufft& functions_;
   Index size_;
-  std::size_t work_ = 0;
-  Plan plan_;
+  std::optional<Plan> plan_;
 };
 
 }  // namespace
 
 std::unique_ptr<PlaneFft> plan_plane_fft_on_gpu(Shape shape) {
-  return std::make_unique<CufftPlaneFft>(shape);
+  return std::make_unique<CufftPlanes>(shape);
 }
 
 std::unique_ptr<Fft> plan_fft_on_gpu(Transform transform, Index length, Index batch) {
-  return std::make_unique<CufftPlans>(transform, static_cast<int>(length), static_cast<int>(batch));
+  return std::make_unique<CufftBatch>(transform, length, batch);
 }
 
 }  // namespace halocorr

@@ -26,7 +26,7 @@ struct Extent {
 
 template <typename T>
 concept Pixel = std::same_as<T, float> || std::same_as<T, double> ||
-    std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+                std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
 /// What `Image` and `Scalar` have in common. It can be moved, and not copied.
 class Array {
@@ -107,7 +107,7 @@ class Image : public Array {
 
 /// One number on a device, where later expressions can read it without waiting for it.
 template <Pixel T = double>
-requires std::same_as<decltype(std::real(T{})), double>
+  requires std::same_as<decltype(std::real(T{})), double>
 class Scalar : public Array {
  public:
   explicit Scalar(Device device) : Array(device, type_of<T>()) {}

@@ -1,6 +1,7 @@
 #include "src/calc/calc.hpp"
 
 #include <fmt/core.h>
+#include "io/array_file.hpp"
 
 #include "kernels/image/machine.hpp"
 #include "src/calc/layout.hpp"
@@ -119,6 +120,8 @@ CalcResult run_calc(Communicator& ranks, const CalcRequest& request, const RunOp
                     Observer& observer) {
   std::ranges::for_each(request.names, check_input_name);
   check_result_name(options.output);
+  if (has_fits_name(options.output))
+    throw InputError("-o " + options.output + ": calc writes HDF5. Name it .h5 or .nc.");
   const Inputs inputs(request.sources, observer);
   const Expression x = parse_request(request, inputs);
   const Plan plan(x, x.extent(), x.is_complex());
@@ -141,13 +144,17 @@ CalcResult run_calc(Communicator& ranks, const CalcRequest& request, const RunOp
 
   Passes passes(ranks, options, observer, "calc");
   Run& run = passes.run();
+  run.identify(layout, inputs.files());
   run.check_outputs(outputs, {}, inputs.files());
   passes.prepare(works);
+  // A scalar is found again, to be printed.
+  if (run.is_already_complete() && pixels) return {.summary = run.finish(0, 0)};
   std::optional<Reduction> reduction;
   if (!scalars.works().empty()) reduction.emplace(ranks, run.placement(), observer);
   append(layout.attributes, run.provenance());
   std::optional<ResultFile> file;
-  if (!outputs.empty()) file.emplace(ranks, options.output, options.overwrite, layout);
+  if (!outputs.empty() && !run.is_already_complete())
+    file.emplace(ranks, options.output, options.overwrite, layout);
 
   scalars.find(passes, ranks, reduction ? &*reduction : nullptr);
   CalcResult result;

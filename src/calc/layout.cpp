@@ -10,8 +10,10 @@ namespace {
 SampleType result_type(const CalcRequest& request, const Inputs& inputs,
                        const image::Expression& x) {
   bool in_double = request.in_double || x.extent().is_scalar();
-  for (Index i = 0; i < inputs.size(); ++i)
-    in_double |= part_of(inputs.info(i).encoding.type) == SampleType::float64;
+  for (Index i = 0; i < inputs.size(); ++i) {
+    const RasterInfo& input = inputs.info(i);
+    in_double |= part_of(input.unscaled_type.value_or(input.encoding.type)) == SampleType::float64;
+  }
   if (x.is_complex()) return in_double ? SampleType::complex128 : SampleType::complex64;
   return in_double ? SampleType::float64 : SampleType::float32;
 }

@@ -212,11 +212,9 @@ TEST_P(Images, MisuseIsRefused) {
   EXPECT_TRUE(refused([&] { Image<float>::borrow(nullptr, GetParam(), {2, 3}); }, "null"));
   EXPECT_TRUE(refused([&] { shift(a, a, 0); }, "one number"));
   const Device other = GetParam() == Device::cpu ? Device::gpu : Device::cpu;
-  EXPECT_TRUE(refused(
-      [&] {
-        calculator().assign(a, Image<float>::borrow(a.data(), other, {2, 3}));
-      },
-      "Copy it there"));
+  EXPECT_TRUE(
+      refused([&] { calculator().assign(a, Image<float>::borrow(a.data(), other, {2, 3})); },
+              "Copy it there"));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Images, each_device(), device_name);

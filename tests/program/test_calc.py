@@ -257,3 +257,20 @@ def test_result_of_format_version_1_opens_whole():
     scene = ["a=scene.h5:/reference", "b=scene.h5:/secondary"]
     again = calc(described["parameters"]["expression"], *scene)
     assert_close(calc("old", f"old={FORMAT_1}"), again, 1e-5)
+
+
+def test_unsigned_fits_gives_float32_and_resume_leaves_it():
+    fits = pytest.importorskip("astropy.io.fits")
+    values = np.array([[0, 65535, 7]], np.uint16)
+    fits.writeto("a.fits", values)
+    result = calc("a + 1", "a=a.fits")
+    assert result.dtype == np.float32
+    np.testing.assert_array_equal(result, values + 1.0)
+    again = ["a=a.fits", "-o", "out.h5", "--resume"]
+    assert "already complete" in halocorr("calc", "a + 1", *again).stderr
+    refused(["calc", "a + 2", *again], "expression was a + 1")
+    refused(["calc", "a", "a=a.fits", "-o", "x.fits"], "calc writes HDF5")
+
+
+def test_plane_too_long_to_transform_is_refused():
+    refused(["calc", "sum(fft2(row))", "--shape", "1x1000000007"], "2^24")

@@ -145,7 +145,9 @@ def test_maps_of_a_wide_picture_fit_a_modest_cap_with_the_same_bits(device):
     words = [*save(noise((760, 2100)), noise((64, 64), 1)), "--metric", "zncc", *MAPS]
     hits = match(*words, device=device)
     ample = stored()[1][0]
-    assert match(*words, "--memory", "64MiB" if device == "cpu" else "160MiB", device=device) == hits
+    assert (
+        match(*words, "--memory", "64MiB" if device == "cpu" else "160MiB", device=device) == hits
+    )
     assert stored()[1][0].tobytes() == ample.tobytes()
 
 
