@@ -30,6 +30,7 @@ ArrayFile::ArrayFile(Communicator& ranks, const std::string& path, bool overwrit
     return;
   }
   std::vector<fits::Image> images;
+  images.reserve(layout.layers.size() + layout.axes.size());
   for (const Layer& layer : layout.layers) {
     images.push_back({upper_case(layer.name), SampleType::float32, layout.shape_of(layer.axes),
                       cards.at(images.size())});

@@ -82,8 +82,8 @@ TEST_P(Planes, AFractionalShiftMovesAWave) {
   for (const Shape shape : {Shape{9, 14}, Shape{16, 11}}) {
     const auto wave = [&](double down, double right) {
       std::vector<double> values;
-      for (double r = 0; r < static_cast<double>(shape.rows); ++r) {
-        for (double c = 0; c < static_cast<double>(shape.cols); ++c) {
+      for (int r = 0; r < shape.rows; ++r) {
+        for (int c = 0; c < shape.cols; ++c) {
           values.push_back(std::cos(2 * std::numbers::pi *
                                     (4 * (r - down) / static_cast<double>(shape.rows) -
                                      5 * (c - right) / static_cast<double>(shape.cols))));

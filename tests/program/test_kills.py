@@ -1,8 +1,10 @@
 """Real signals at seeded random moments. HALOCORR_KILLS says how many each command gets."""
 
+import contextlib
 import os
 import random
 import signal
+import subprocess
 import time
 
 import pytest
@@ -35,6 +37,12 @@ def interrupt(job, chance, number, target):
         time.sleep(chance.uniform(0, 0.1 * ranks if early else 0.03))
         if process.poll() is None:
             send(victims.get(target, [process.pid]), number)
+        # No rank may hang. What mpirun does after a kill is its own affair.
+        if number == signal.SIGKILL:
+            wait_until(lambda: not ranks_here())
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+            process.kill()
         done = outcome(process)
 
     if number != signal.SIGKILL:
