@@ -51,8 +51,8 @@ std::vector<Index> outer_sides(const RasterInfo& info) {
   return sides;
 }
 
-/// Among `sides`. Without a word from the user or the header it is the first, unless a list of
-/// wavelengths fits only the second.
+/// Among `sides`. Without a word from the user or the header it is the first, unless that has
+/// one plane, or a list of wavelengths fits only the second.
 Index choose_axis(const DeconvolveRequest& request, const std::optional<fits::Unit>& unit,
                   const std::vector<Index>& sides, Index listed, Observer& observer) {
   const auto marked = unit ? fits::find_spectral_axis(*unit) : std::nullopt;
@@ -63,7 +63,7 @@ Index choose_axis(const DeconvolveRequest& request, const std::optional<fits::Un
   }
   if (sides.size() == 1) return 0;
   if (marked) return 4 - *marked;
-  const Index axis = listed != sides[0] && listed == sides[1] ? 1 : 0;
+  const Index axis = sides[0] == 1 || (listed != sides[0] && listed == sides[1]) ? 1 : 0;
   observer.note(fmt::format(
       "using the axis of {} as wavelength, and that of {} as exposures; see --wavelength-axis.",
       sides[axis], sides[1 - axis]));

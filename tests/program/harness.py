@@ -59,6 +59,7 @@ def assert_refusal(done, status, *phrases):
         "halocorr: warning:",
         "halocorr: the last",
         "halocorr: resuming",
+        "[warn] Epoll",  # From mpirun, now and then, as it ends a failed job.
         "  ",
     )
     lines = [

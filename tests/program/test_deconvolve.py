@@ -116,6 +116,11 @@ def test_every_exposure_is_done_alone_along_either_axis(device):
     np.testing.assert_allclose(found["residual"][2], alone["residual"], atol=1e-5)
     np.testing.assert_allclose(found["collapsed"][2], alone["collapsed"], atol=1e-5)
 
+    np.save("one.npy", cube[2:])
+    np.testing.assert_array_equal(
+        deconvolve("one.npy", *RANGE, device=device)["residual"][0], alone["residual"]
+    )
+
     fits.writeto("bare.fits", cube.swapaxes(0, 1))
     swapped = deconvolve("bare.fits", *RANGE, device=device, ranks=2)
     np.testing.assert_array_equal(swapped["residual"][:, 2], alone["residual"])
