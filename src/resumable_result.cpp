@@ -17,6 +17,11 @@ std::string mark_of(const Attributes& attributes) {
 
 }  // namespace
 
+bool has_progress(const std::string& target) {
+  return is_present(partial_path(target)) &&
+         !ProgressFolder(progress_path(target)).records().empty();
+}
+
 ResumableResult::ResumableResult(Communicator& ranks, const RunOptions& options,
                                  const ResultLayout& layout, Observer& observer)
     : ranks_(ranks),
@@ -71,12 +76,12 @@ void ResumableResult::publish(const std::function<void()>& then) {
 
 bool ResumableResult::take_up_or_clear(const ResultLayout& layout, Observer& observer) {
   folder_.end_attempts();
-  const bool has_progress = is_present(partial_path(target_)) && !folder_.records().empty();
-  if (has_progress && !options_.resume) {
+  const bool interrupted = has_progress(target_);
+  if (interrupted && !options_.resume) {
     observer.warn(fmt::format(
         "starting afresh, though --resume could have continued the interrupted run on {}.",
         options_.output));
-  } else if (has_progress) {
+  } else if (interrupted) {
     try {
       take_up(layout);
       return true;

@@ -6,6 +6,9 @@
 
 namespace halocorr {
 
+/// Whether an interrupted run on the file `target` has left something to continue.
+bool has_progress(const std::string& target);
+
 /// A result file with its progress records. Both outlast a failure once there is a record.
 class ResumableResult {
  public:

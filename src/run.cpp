@@ -38,17 +38,16 @@ void Run::identify(ResultLayout& layout, const std::vector<std::string>& inputs)
   append(layout.attributes, input_identity(ranks_, inputs));
   if (!options_.resume || options_.output.empty()) return;
   const std::string target = link_target(options_.output);
-  const bool has_progress =
-      is_present(partial_path(target)) && !ProgressFolder(progress_path(target)).records().empty();
+  const bool interrupted = has_progress(target);
   bool complete = false;
-  if (ranks_.is_root() && is_regular_file(target) && !(options_.overwrite && has_progress)) {
+  if (ranks_.is_root() && is_regular_file(target) && !(options_.overwrite && interrupted)) {
     ResultLayout wanted = layout;
     wanted.attributes.emplace(wanted.attributes.begin(), "command", command_);
     const auto change = first_difference(target, wanted, {"device", "halocorr_version"});
     if (change && !options_.overwrite) {
       throw InputError(fmt::format(
           "{} exists, and is not this run's result: {}. Add --overwrite to replace it{}.",
-          options_.output, *change, has_progress ? " and to continue the interrupted run" : ""));
+          options_.output, *change, interrupted ? " and to continue the interrupted run" : ""));
     }
     complete = !change;
   }
@@ -75,18 +74,19 @@ void Run::check_outputs(std::vector<std::string> results, std::vector<SideFile> 
 }
 
 const Placement& Run::place() {
-  if (!std::exchange(placed_, true))
-    placement_ = place_ranks(ranks_, options_.resources, observer_);
+  if (std::exchange(placed_, true)) return placement_;
+  placement_ = place_ranks(ranks_, options_.resources, observer_);
+  summary_.device = placement_.device;
+  summary_.ranks = ranks_.size();
+  summary_.threads = plan_.threads = placement_.threads;
   return placement_;
 }
 
 void Run::prepare(TileWork& work, const Schedule& schedule) {
-  place();
-  pipeline_ = std::make_unique<Pipeline>(ranks_, placement_, work, schedule, observer_);
+  pipeline_ = std::make_unique<Pipeline>(ranks_, place(), work, schedule, observer_);
   work_ = &work;
-  summary_.device = placement_.device;
-  summary_.ranks = ranks_.size();
-  summary_.threads = pipeline_->plan().threads;
+  plan_ = pipeline_->plan();
+  summary_.threads = plan_.threads;
   summary_.work_total = pipeline_->total_amount();
 }
 
@@ -121,26 +121,25 @@ bool Run::stream(ResumableResult& result) {
   return !done_.stopped;
 }
 
-void Run::stream_pass(std::unique_ptr<Pipeline> pass) {
+void Run::stream_pass(Pipeline& pass) {
   if (summary_.startup_seconds == 0) summary_.startup_seconds = options_.clock.seconds();
-  summary_.threads = pass->plan().threads;
-  const RankWork done = pass->run();
+  summary_.threads = pass.plan().threads;
+  const RankWork done = pass.run();
   done_.tiles += done.tiles;
   done_.amount += done.amount;
   done_.busy += done.busy;
-  if (pass->plan().host_bytes >= pipeline_->plan().host_bytes) pipeline_ = std::move(pass);
+  if (pass.plan().host_bytes >= plan_.host_bytes) plan_ = pass.plan();
 }
 
-void Run::count(const Reduction& reduction, Index bytes_written) {
+void Run::count(const Reduction& reduction) {
   summary_.reduction = reduction.method();
   done_.busy.reduce += reduction.seconds();
-  other_bytes_written_ += bytes_written;
 }
 
 RunSummary Run::finish(Index bytes_read, Index written_per_unit) {
   const RankReport own{.host = ranks_.host(),
                        .placement = placement_,
-                       .plan = pipeline_->plan(),
+                       .plan = plan_,
                        .work = done_,
                        .peak_memory = peak_resident_bytes(),
                        .bytes_read = bytes_read,
@@ -189,6 +188,12 @@ void check_result_name(const std::string& path) {
   if (std::ranges::find(others, extension) == others.end()) return;
   throw InputError(fmt::format(
       "-o {}: results are HDF5. Name it .h5 or .nc, then export a layer to {}.", path, extension));
+}
+
+std::vector<std::string> optional_result(const std::string& path) {
+  if (path.empty()) return {};
+  check_result_name(path);
+  return {path};
 }
 
 }  // namespace halocorr

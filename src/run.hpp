@@ -81,7 +81,7 @@ class Run {
   /// The root attributes that every result has.
   [[nodiscard]] Attributes provenance();
 
-  /// After `prepare`.
+  /// After `place` or `prepare`.
   [[nodiscard]] const Placement& placement() const { return placement_; }
 
   void stream();
@@ -91,7 +91,7 @@ class Run {
   [[nodiscard]] bool stream(ResumableResult& result);
 
   /// In place of `stream`, for each pass of a command that has several. The report has their sum.
-  void stream_pass(std::unique_ptr<Pipeline> pass);
+  void stream_pass(Pipeline& pass);
 
   /// What this rank has done, as `TileWork::amount` counts.
   [[nodiscard]] Index own_work() const { return done_.amount; }
@@ -99,8 +99,8 @@ class Run {
   /// For the report: bytes that this rank wrote besides its units'.
   void count_written(Index bytes) { other_bytes_written_ += bytes; }
 
-  /// For the report: sums that were combined, and bytes as for `count_written`.
-  void count(const Reduction& reduction, Index bytes_written);
+  /// For the report: sums that were combined.
+  void count(const Reduction& reduction);
 
   /// Writes the report, and then throws if the run was stopped. The byte counts are this rank's.
   RunSummary finish(Index bytes_read, Index written_per_unit);
@@ -117,6 +117,7 @@ class Run {
   bool placed_ = false;
   TileWork* work_ = nullptr;
   std::unique_ptr<Pipeline> pipeline_;
+  TilePlan plan_;  ///< For the report: of the pass that needed the most memory.
   RankWork done_;
   Index other_bytes_written_ = 0;
   RunSummary summary_;
@@ -127,5 +128,9 @@ void require_cpu_for_simulation(RunOptions& options);
 
 /// Refuses a name for an HDF5 result that promises another format.
 void check_result_name(const std::string& path);
+
+/// The results for `Run::check_outputs` where -o may be left out: none, or `path` if its name
+/// suits.
+std::vector<std::string> optional_result(const std::string& path);
 
 }  // namespace halocorr

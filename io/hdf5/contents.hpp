@@ -15,8 +15,6 @@ struct DatasetEntry {
   std::optional<SampleType> type;  ///< Absent where the dataset does not hold numbers.
   bool is_axis = false;
   std::optional<Index> offset;  ///< In the file, if its values are stored in one piece.
-
-  [[nodiscard]] bool is_raster() const { return type && shape.size() == 2; }
 };
 
 struct Hdf5Contents {

@@ -1,8 +1,8 @@
 #include "src/calc/calc.hpp"
 
 #include <fmt/core.h>
-#include "io/array_file.hpp"
 
+#include "io/array_file.hpp"
 #include "kernels/image/machine.hpp"
 #include "src/calc/layout.hpp"
 #include "src/calc/parser.hpp"
@@ -119,14 +119,12 @@ Expression parse_request(const CalcRequest& request, const Inputs& inputs) {
 CalcResult run_calc(Communicator& ranks, const CalcRequest& request, const RunOptions& options,
                     Observer& observer) {
   std::ranges::for_each(request.names, check_input_name);
-  check_result_name(options.output);
+  const std::vector<std::string> outputs = optional_result(options.output);
   if (has_fits_name(options.output))
     throw InputError("-o " + options.output + ": calc writes HDF5. Name it .h5 or .nc.");
   const Inputs inputs(request.sources, observer);
   const Expression x = parse_request(request, inputs);
   const Plan plan(x, x.extent(), x.is_complex());
-  std::vector<std::string> outputs;
-  if (!options.output.empty()) outputs.push_back(options.output);
   if (outputs.empty() && !x.extent().is_scalar())
     throw InputError("the expression is an image, not a scalar. Name a file for it with -o OUT.");
   ResultLayout layout = result_layout(request, inputs, x);
@@ -170,7 +168,7 @@ CalcResult run_calc(Communicator& ranks, const CalcRequest& request, const RunOp
     if (x.is_complex()) result.scalar = value;
   }
   if (file) file->publish();
-  if (reduction) run.count(*reduction, 0);
+  if (reduction) run.count(*reduction);
   result.summary = run.finish(inputs.bytes_read(), 0);
   return result;
 }

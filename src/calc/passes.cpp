@@ -7,12 +7,11 @@
 namespace halocorr::calc {
 
 void Passes::prepare(const std::vector<PassWork*>& works) {
-  run_.prepare(no_work_, {});
+  const Placement& placement = run_.place();
   for (PassWork* const work : works) {
     try {
-      pipelines_.push_back(std::make_unique<Pipeline>(ranks_, run_.placement(), *work,
-                                                      Schedule::all(work->units()),
-                                                      static_cast<Observer&>(*this)));
+      pipelines_.emplace_back(ranks_, placement, *work, Schedule::all(work->units()),
+                              static_cast<Observer&>(*this));
     } catch (const Error& error) {
       if (!work->pass().needs_whole_planes()) throw;
       throw Error(error.status(),
@@ -20,15 +19,14 @@ void Passes::prepare(const std::vector<PassWork*>& works) {
                               "rank's memory, and {}",
                               to_string(work->pass().extent().shape), error.what()));
     }
-    total_ += pipelines_.back()->total_amount();
+    total_ += pipelines_.back().total_amount();
   }
   ranks_.agree();
 }
 
 void Passes::stream_next() {
-  const Index amount = pipelines_.front()->total_amount();
-  run_.stream_pass(std::move(pipelines_.front()));
-  done_ += amount;
+  run_.stream_pass(pipelines_.front());
+  done_ += pipelines_.front().total_amount();
   pipelines_.pop_front();
 }
 

@@ -22,23 +22,14 @@ class Passes : private Observer {
   void stream_next();
 
  private:
-  /// With which the run chooses the device, before any pass is planned.
-  class NoWork final : public TileWork {
-    [[nodiscard]] Footprint footprint(Device /*device*/, Index /*units*/) const override {
-      return {};
-    }
-    void compute(const Stream& /*stream*/, const Tile& /*tile*/) const override {}
-  };
-
   void note(const std::string& message) override { observer_.note(message); }
   void warn(const std::string& message) override { observer_.warn(message); }
   void progress(Index done, Index /*total*/) override { observer_.progress(done_ + done, total_); }
 
   Communicator& ranks_;
   Observer& observer_;
-  NoWork no_work_;
   Run run_;
-  std::deque<std::unique_ptr<Pipeline>> pipelines_;  ///< That have yet to run.
+  std::deque<Pipeline> pipelines_;  ///< That have yet to run.
   Index done_ = 0;
   Index total_ = 0;
 };

@@ -154,11 +154,15 @@ void compute_result(Run& run, Communicator& ranks, const CorrelateRequest& reque
   work.start(run.placement().device, blocks);
   Reduction reduction(ranks, run.placement(), observer);
 
+  const auto count = [&] {
+    run.count(reduction);
+    run.count_written(result.bytes_written());
+  };
   if (live) {
     run.stream();
     check_length(input, parameters, observer);
   } else if (!run.stream(result.stored())) {
-    return run.count(reduction, result.bytes_written());
+    return count();
   }
   input.remark(observer);
   blocks.finish(ranks, reduction);
@@ -178,7 +182,7 @@ void compute_result(Run& run, Communicator& ranks, const CorrelateRequest& reque
     if (!request.quicklook.empty())
       draw_correlation_quicklook(totals, parameters, request.quicklook);
   });
-  run.count(reduction, result.bytes_written());
+  count();
 }
 
 }  // namespace

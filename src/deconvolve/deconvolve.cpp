@@ -64,8 +64,8 @@ void deconvolve_exposures(Run& run, Team& team, const Deconvolver& deconvolver, 
   placement.set_aside_gpu_bytes = placement.device == Device::gpu ? fits.size() : 0;
   const auto* const on_device = reinterpret_cast<const float*>(fits.data());
   const auto pass = [&](TileWork& work, Index rows) {
-    run.stream_pass(
-        std::make_unique<Pipeline>(team.ranks(), placement, work, Schedule::all(rows), team));
+    Pipeline pipeline(team.ranks(), placement, work, Schedule::all(rows), team);
+    run.stream_pass(pipeline);
   };
 
   for (Index exposure = team.exposures().begin; exposure < team.exposures().end; ++exposure) {

@@ -62,10 +62,4 @@ Table hit_table(Index rows) {
           rows};
 }
 
-std::vector<std::string> optional_result(const std::string& path) {
-  if (path.empty()) return {};
-  check_result_name(path);
-  return {path};
-}
-
 }  // namespace halocorr

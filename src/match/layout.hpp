@@ -19,7 +19,4 @@ struct HitRow {
 
 Table hit_table(Index rows);
 
-/// What `Run::check_outputs` takes for a result that is optional. Refuses a misleading name.
-std::vector<std::string> optional_result(const std::string& path);
-
 }  // namespace halocorr
