@@ -53,8 +53,7 @@ Slot::Slot(TileWork& work, const Placement& placement, Index tile_units, ThreadP
       placement_(placement),
       workers_(workers),
       layout_(work.footprint(placement.device, tile_units)),
-      host_(placement.device == Device::gpu ? Memory::pinned : Memory::host,
-            layout_.host_bytes(placement.device)),
+      host_(Memory::host, layout_.host_bytes(placement.device)),
       gpu_(Memory::gpu, layout_.gpu_bytes(placement.device)),
       stream_(placement.device == Device::gpu ? Stream::on_gpu() : Stream(workers)) {}
 
@@ -80,6 +79,7 @@ void Slot::compute(BusyClock& cpu_clock) {
     return;
   }
   gpu::select(placement_.gpu);
+  pin();
   marks_[0].record(stream_);
   stream_.copy(layout_.all_inputs(gpu_), layout_.all_inputs(host_));
   marks_[1].record(stream_);
@@ -88,6 +88,14 @@ void Slot::compute(BusyClock& cpu_clock) {
   stream_.copy(layout_.all_outputs(host_), layout_.all_outputs(gpu_));
   marks_[3].record(stream_);
   stream_.synchronize();
+}
+
+/// Not before the first tile is read: most of the cost is in touching fresh pages, and the readers
+/// do that on many cores.
+void Slot::pin() {
+  if (pinned_ || host_.size() == 0) return;
+  gpu::pin(host_.data(), host_.size());
+  pinned_ = Handle<std::byte*, gpu::unpin>(host_.data());
 }
 
 void Slot::add_gpu_times(StageTimes& times) const {
