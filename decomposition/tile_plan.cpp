@@ -10,6 +10,7 @@ namespace {
 
 constexpr Index mebibyte = Index{1} << 20;
 constexpr Index default_cap = 2048 * mebibyte;
+constexpr Index most_slots_ahead = 16;
 
 class Planner {
  public:
@@ -39,7 +40,7 @@ class Planner {
     };
     // Large units, such as a stack's, share a tile's many launches and writes among too few.
     const Index usual = std::clamp(2 * placement_.threads, 8, 24) * mebibyte;
-    const Index comfortable = std::max(units_in(usual), std::min<Index>(6, units_in(2 * usual)));
+    const Index comfortable = std::max(units_in(usual), std::min<Index>(12, units_in(4 * usual)));
     const Index spread = std::max(ceil_div(units, slots), units_in(mebibyte));
     const Index size =
         std::min(units, std::max(std::min(comfortable, spread), 6 * work_.halo_units()));
@@ -57,6 +58,18 @@ class Planner {
       }
     }
     return std::nullopt;
+  }
+
+  /// Adds slots, as far as they fit, so that the tiles in flight reach into the next row of chunks
+  /// while those of this one are written. Otherwise decoding and writing take turns.
+  [[nodiscard]] TilePlan look_ahead(const TilePlan& plan, Index units) const {
+    const Index more =
+        std::min(most_slots_ahead, (work_.units_decoded_together() - 1) / plan.tile_units);
+    const Index slots = std::min(plan.slots + more, ceil_div(units, plan.tile_units));
+    const auto with = [&](Index count) {
+      return costed(plan.tile_units, static_cast<int>(count), plan.threads);
+    };
+    return with(largest(slots, [&](Index count) { return fits(with(count)); }));
   }
 
  private:
@@ -107,7 +120,8 @@ TilePlan plan_tiles(TileWork& work, const Placement& placement, Index units, Obs
   units = std::clamp<Index>(units, 1, longest_tile);
   const Planner planner(work, placement);
   const Index efficient_units = std::max<Index>(1, 2 * work.halo_units());
-  if (const auto plan = planner.shrink(planner.ideal(units), efficient_units)) return *plan;
+  if (const auto plan = planner.shrink(planner.ideal(units), efficient_units))
+    return planner.look_ahead(*plan, units);
   work.economise(observer);
   // The work may now read more around each tile, which makes tall tiles matter more than many.
   for (Index least_units = std::max<Index>(1, 2 * work.halo_units()); least_units > 0;

@@ -43,6 +43,9 @@ class TileWork {
   /// How many units' worth of input a tile reads besides its own.
   [[nodiscard]] virtual Index halo_units() const { return 0; }
 
+  /// How many units' input is decoded at once, as a row of a file's chunks is.
+  [[nodiscard]] virtual Index units_decoded_together() const { return 1; }
+
   /// How much work the user would call these units, for progress and the report.
   [[nodiscard]] virtual Index amount(Range units) const { return units.size(); }
 

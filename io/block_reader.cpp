@@ -1,6 +1,7 @@
 #include "io/block_reader.hpp"
 
 #include <cstring>
+#include <deque>
 #include <mutex>
 
 namespace halocorr {
@@ -26,6 +27,28 @@ class BlockReader::Spares {
   std::vector<std::vector<std::byte>> buffers_;
 };
 
+/// The blocks that reads have asked for, oldest first.
+class BlockReader::Backlog {
+ public:
+  void add(const std::shared_ptr<Block>& block) {
+    const std::lock_guard lock(mutex_);
+    while (!blocks_.empty() && blocks_.front().expired()) blocks_.pop_front();
+    blocks_.push_back(block);
+  }
+
+  /// Null when there is none. It may have been decoded meanwhile.
+  std::shared_ptr<Block> take() {
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<Block> block;
+    for (; !block && !blocks_.empty(); blocks_.pop_front()) block = blocks_.front().lock();
+    return block;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::deque<std::weak_ptr<Block>> blocks_;
+};
+
 /// Decoded by the first job that needs it, and freed after the last.
 class BlockReader::Block {
  public:
@@ -42,8 +65,14 @@ class BlockReader::Block {
 
   [[nodiscard]] Box box() const { return box_; }
 
-  void copy_out(Box wanted, Bytes rows) {
-    decode();
+  /// While another thread decodes this block, this one works on the backlog.
+  void copy_out(Box wanted, Bytes rows, Backlog& backlog) {
+    while (!try_decode()) {
+      const std::shared_ptr<Block> other = backlog.take();
+      if (!other) break;
+      other->try_decode();
+    }
+    decode(std::unique_lock(decoding_));
     const Box part{box_.rows.within(wanted.rows), box_.cols.within(wanted.cols)};
     const auto offset_in = [&](Box outer, Index row) {
       return ((row - outer.rows.begin) * outer.cols.size() + part.cols.begin - outer.cols.begin) *
@@ -56,13 +85,15 @@ class BlockReader::Block {
   }
 
  private:
-  void decode() {
-    const std::lock_guard lock(decoding_);
-    if (!decoder_) return;
+  bool try_decode() { return decode(std::unique_lock(decoding_, std::try_to_lock)); }
+
+  bool decode(const std::unique_lock<std::mutex>& lock) {
+    if (!lock || !decoder_) return lock.owns_lock();
     if (spares_) samples_ = spares_->take();
     samples_.resize(box_.shape().count() * sample_bytes_);
     decoder_(samples_);
     decoder_ = nullptr;
+    return true;
   }
 
   Box box_;
@@ -74,7 +105,10 @@ class BlockReader::Block {
 };
 
 BlockReader::BlockReader(RasterInfo info, Shape block)
-    : RasterReader(std::move(info)), block_(block), spares_(std::make_shared<Spares>()) {}
+    : RasterReader(std::move(info)),
+      block_(block),
+      spares_(std::make_shared<Spares>()),
+      backlog_(std::make_shared<Backlog>()) {}
 
 Index BlockReader::working_bytes(Shape box_shape, int threads) const {
   // A box need not start where a block does.
@@ -97,8 +131,8 @@ Jobs BlockReader::plan_read(Box box, Bytes rows) {
        row += block_.rows) {
     for (Index col = round_down(box.cols.begin, block_.cols); col < box.cols.end;
          col += block_.cols) {
-      jobs.emplace_back([box, rows, block = find(row, col)]() mutable {
-        std::exchange(block, {})->copy_out(box, rows);
+      jobs.emplace_back([this, box, rows, block = find(row, col)]() mutable {
+        std::exchange(block, {})->copy_out(box, rows, *backlog_);
       });
     }
   }
@@ -111,6 +145,7 @@ std::shared_ptr<BlockReader::Block> BlockReader::find(Index row, Index col) {
   const auto known = cache_.find({row, col});
   if (known != cache_.end()) return known->second;
   auto block = std::make_shared<Block>(box, sample_bytes(), locate(box), spares_);
+  backlog_->add(block);
   return cache_[{row, col}] = std::move(block);
 }
 

@@ -15,6 +15,7 @@ class BlockReader : public RasterReader {
 
   [[nodiscard]] Index working_bytes(Shape box_shape, int threads) const final;
   bool drop_cache() final { return std::exchange(caching_, false); }
+  [[nodiscard]] Index rows_kept() const final { return caching_ ? block_.rows : 0; }
   [[nodiscard]] Index rows_wasted() const final { return caching_ ? 0 : block_.rows - 1; }
 
  protected:
@@ -26,6 +27,7 @@ class BlockReader : public RasterReader {
 
  private:
   class Spares;
+  class Backlog;
   class Block;
 
   /// Called on the reader's own thread.
@@ -37,6 +39,7 @@ class BlockReader : public RasterReader {
   Shape block_;
   bool caching_ = true;
   std::shared_ptr<Spares> spares_;
+  std::shared_ptr<Backlog> backlog_;
   std::map<std::pair<Index, Index>, std::shared_ptr<Block>> cache_;
 };
 

@@ -79,6 +79,9 @@ class RasterReader {
   /// Stops keeping decoded data between reads. Returns whether it did keep any.
   virtual bool drop_cache() { return false; }
 
+  /// How many rows are decoded at once, and kept for the reads that follow.
+  [[nodiscard]] virtual Index rows_kept() const { return 0; }
+
   /// How many rows a read decodes besides its own, only to throw them away.
   [[nodiscard]] virtual Index rows_wasted() const { return 0; }
 

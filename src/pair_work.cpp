@@ -42,6 +42,10 @@ Index PairWork::halo_units() const {
   return halo_.size() + inputs_.rows_wasted() / parameters_.looks.rows;
 }
 
+Index PairWork::units_decoded_together() const {
+  return std::max<Index>(1, inputs_.rows_kept() / parameters_.looks.rows);
+}
+
 Index PairWork::most_sample_rows(Index units) const {
   return std::min(units + halo_.size(), cells_.rows) * parameters_.looks.rows;
 }

@@ -19,6 +19,7 @@ class PairWork final : public TileWork {
   void write_to(std::vector<RowWriter> layers) { writers_ = std::move(layers); }
 
   [[nodiscard]] Index halo_units() const override;
+  [[nodiscard]] Index units_decoded_together() const override;
   [[nodiscard]] Footprint footprint(Device device, Index units) const override;
   [[nodiscard]] Index own_bytes(Device device, Index units, int threads) const override;
   void economise(Observer& observer) override { inputs_.drop_caches(observer); }

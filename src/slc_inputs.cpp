@@ -144,10 +144,10 @@ Index SlcInputs::working_bytes(Index rows, int threads) const {
   return held + on_threads;
 }
 
-Index SlcInputs::rows_wasted() const {
+Index SlcInputs::most(Index (RasterReader::*measure)() const) const {
   Index rows = 0;
   for (const Input& input : inputs_)
-    rows = std::max(rows, input.is_read ? input.reader->rows_wasted() : 0);
+    rows = std::max(rows, input.is_read ? (*input.reader.*measure)() : 0);
   return rows;
 }
 

@@ -55,7 +55,8 @@ class SlcInputs {
   [[nodiscard]] std::vector<Index> buffer_bytes(Index rows) const;
 
   [[nodiscard]] Index working_bytes(Index rows, int threads) const;
-  [[nodiscard]] Index rows_wasted() const;
+  [[nodiscard]] Index rows_kept() const { return most(&RasterReader::rows_kept); }
+  [[nodiscard]] Index rows_wasted() const { return most(&RasterReader::rows_wasted); }
   void drop_caches(Observer& observer);
 
   /// `rows` count from the top of the region.
@@ -74,6 +75,7 @@ class SlcInputs {
 
   void add(const std::optional<RasterSource>& source, SampleKind kind, SampleType if_headerless);
   void check_grids() const;
+  [[nodiscard]] Index most(Index (RasterReader::*measure)() const) const;
 
   std::vector<Input> inputs_;  ///< Each image and its phase, and then the mask.
   Box region_;

@@ -16,6 +16,7 @@ struct Rows final : TileWork {
       : row_bytes(bytes), halo(halo_rows), cache(cache_bytes) {}
 
   [[nodiscard]] Index halo_units() const override { return halo; }
+  [[nodiscard]] Index units_decoded_together() const override { return chunk_rows; }
   [[nodiscard]] Footprint footprint(Device /*device*/, Index units) const override {
     return {{(units + halo) * row_bytes}, {units * row_bytes / 4}};
   }
@@ -28,6 +29,7 @@ struct Rows final : TileWork {
   Index row_bytes;
   Index halo;
   Index cache;
+  Index chunk_rows = 1;
 };
 
 TilePlan plan(Rows& work, std::optional<Index> cap, Index free = 64 * gib, Index units = 100000) {
@@ -53,6 +55,16 @@ TEST(TilePlan, OverlapsTilesAndUsesTheSameMemoryForTenTimesTheWork) {
   const TilePlan small = plan(work, {}, 64 * gib, 10000);
   EXPECT_GE(small.slots, 3);
   EXPECT_EQ(small.host_bytes, plan(work, {}, 64 * gib, 100000).host_bytes);
+}
+
+TEST(TilePlan, TilesInFlightReachPastARowOfChunksWhereMemoryAllows) {
+  Rows work(256 * kib, 4);
+  const TilePlan plain = plan(work, {});
+  work.chunk_rows = 512;
+  const TilePlan chunked = plan(work, {});
+  EXPECT_EQ(chunked.tile_units, plain.tile_units);
+  EXPECT_GT((chunked.slots - 4) * chunked.tile_units, work.chunk_rows);
+  EXPECT_EQ(plan(work, plain.host_bytes).slots, plain.slots);
 }
 
 TEST(TilePlan, CapBelowOneTileIsRefusedWithTheSizeNeeded) {
