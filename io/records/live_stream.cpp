@@ -8,6 +8,10 @@
 
 #include <cerrno>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "runtime/error.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -16,7 +20,26 @@ namespace {
 
 /// The most that Linux grants anyone by default. Its usual 64 KiB cannot keep up with a digitizer.
 constexpr int pipe_bytes = 1 << 20;
+/// Less than the pipe holds, so that its writer refills it during a read and neither side sleeps.
+constexpr Index most_read_bytes = pipe_bytes / 4;
 constexpr std::size_t head_bytes = 16;
+
+/// One core empties the pipe. It is quicker at reading into memory that stays in its cache, and
+/// passing that on with stores that fetch nothing, than at reading straight into a tile.
+void copy_past_caches(ConstBytes from, std::byte* to) {
+  std::size_t done = 0;
+#ifdef __SSE2__
+  constexpr std::size_t width = sizeof(__m128i);
+  done = std::min(from.size(), -reinterpret_cast<std::uintptr_t>(to) % width);
+  std::ranges::copy(from.first(done), to);
+  for (; done + width <= from.size(); done += width) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[done])));
+  }
+  _mm_sfence();
+#endif
+  std::ranges::copy(from.subspan(done), to + done);
+}
 
 double unix_time() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
@@ -49,9 +72,12 @@ ConstBytes LiveStream::peek(Bytes buffer, double seconds) {
 
   const Stopwatch waited;
   while (filled < std::ssize(buffer) && !ended() && waited.seconds() < seconds) {
-    const Index wanted =
-        std::min(std::ssize(buffer) - filled, skip_ > 0 ? skip_ : limit_ - received_);
-    const Index count = read_some(buffer.subspan(filled, wanted), seconds - waited.seconds());
+    const Index wanted = std::min(
+        {std::ssize(buffer) - filled, skip_ > 0 ? skip_ : limit_ - received_, most_read_bytes});
+    cached_.resize(std::max<std::size_t>(cached_.size(), wanted));
+    const Bytes cached = Bytes(cached_).first(wanted);
+    const Index count = read_some(cached, seconds - waited.seconds());
+    copy_past_caches(cached.first(count), &buffer[filled]);
     head_.append(reinterpret_cast<const char*>(&buffer[filled]),
                  std::min<std::size_t>(count, head_bytes - head_.size()));
     if (skip_ > 0) {

@@ -53,6 +53,7 @@ class LiveStream {
   Index limit_;
   Index received_ = 0;
   std::string head_;
+  std::vector<std::byte> cached_;  ///< What one read has brought.
   std::vector<std::byte> kept_;
   std::mutex arrivals_mutex_;
   std::deque<std::pair<Index, double>> arrivals_;  ///< How many bytes had come, and when.

@@ -87,7 +87,8 @@ Index CorrelateWork::own_bytes(Device device, Index units, int threads) const {
           : 0;
   const Index totals = (12 * parameters_.lags.value_or(0) + 4 * parameters_.spectrum.value_or(0)) *
                        Index{sizeof(Int128)};
-  return input_.working_bytes(most_samples(units), threads) + threads * per_thread +
+  // A live stream keeps only the end of one tile for the next.
+  return input_.working_bytes(most_samples(live_ ? 1 : units), threads) + threads * per_thread +
          Blocks::bytes(parameters_) + totals;
 }
 
