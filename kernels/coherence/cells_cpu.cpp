@@ -66,6 +66,16 @@ float validity(const float* re, const float* im) {
   return is_finite(Complex{re[1], im[1]}) ? unless_zero_run : 0;
 }
 
+bool has_no_zero(const float* values, Index count) {
+  int zeros = 0;
+  vectorised([&] {
+    int found = 0;
+    for (Index i = 0; i < count; ++i) found |= values[i] == 0 ? 1 : 0;
+    zeros = found;
+  });
+  return zeros == 0;
+}
+
 Index segment_length(Index sample_cols) { return std::min(CellSummer::segment, sample_cols); }
 
 }  // namespace
@@ -114,26 +124,34 @@ void CellSummer::sum_samples(Index row, Range cols, CountedRow& out, Index at) {
 
   decode_complex(tile.reference, row, cols, a_re, a_im);
   decode_complex(tile.secondary, row, cols, b_re, b_im);
+  // Powers that are positive and finite vouch for their samples, which spares most segments the
+  // look at each one's neighbours.
   for_each_lane(cols.size(), [=](Index i) {
-    valid[i] = validity(a_re + i, a_im + i) * validity(b_re + i, b_im + i);
+    const Sums own = products({a_re[i + 1], a_im[i + 1]}, {b_re[i + 1], b_im[i + 1]});
+    const float finite = own.p + own.q <= largest_float ? 1 : 0;
+    sums.set(i, own);
+    valid[i] = std::min(own.p, own.q) > 0 ? finite : 0;
   });
+  const bool all_vouched_for = has_no_zero(valid, cols.size());
+  if (all_vouched_for && !tile.mask && !tile.phase) return;
+
+  if (!all_vouched_for) {
+    for_each_lane(cols.size(), [=](Index i) {
+      valid[i] = validity(a_re + i, a_im + i) * validity(b_re + i, b_im + i);
+    });
+  }
   if (tile.mask) {
     decode_real(tile.mask, row, cols, reals);
     for_each_lane(cols.size(), [=](Index i) { valid[i] *= mask_keeps(reals[i]) ? 1.0F : 0.0F; });
   }
-
-  const auto sample_sums = [=](Index i) {
-    return products({a_re[i + 1], a_im[i + 1]}, {b_re[i + 1], b_im[i + 1]});
-  };
   if (tile.phase) {
     decode_real(tile.phase, row, cols, reals);
     for_each_lane(cols.size(), [=](Index i) { valid[i] *= is_finite(reals[i]) ? 1.0F : 0.0F; });
     for_each_lane(cols.size(), [=](Index i) {
-      sums.set_or_zero(i, valid[i] != 0, without_phase(sample_sums(i), reals[i]));
+      sums.set_or_zero(i, valid[i] != 0, without_phase(sums.get(i), reals[i]));
     });
   } else {
-    for_each_lane(cols.size(),
-                  [=](Index i) { sums.set_or_zero(i, valid[i] != 0, sample_sums(i)); });
+    for_each_lane(cols.size(), [=](Index i) { sums.set_or_zero(i, valid[i] != 0, sums.get(i)); });
   }
 }
 
