@@ -12,7 +12,7 @@ halocorr_library(kernels
        correlation/second_order_gpu.cu correlation/series_gpu.cu deconvolution/resampling_gpu.cu
        deconvolution/steps_gpu.cu fft/fft_gpu.cpp image/machine_gpu.cu match/reldiff_gpu.cu
        match/steps_gpu.cu stack/stack_gpu.cu
-  NO_CUDA gpu_absent.cpp deconvolution/gpu_absent.cpp image/gpu_absent.cpp match/gpu_absent.cpp
+  NO_CUDA gpu_absent.cpp
   PUBLIC halocorr::runtime
   PRIVATE fmt::fmt ${FFTW_LIBRARY})
 halocorr_precompile(halocorr_kernels)

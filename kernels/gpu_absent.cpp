@@ -2,6 +2,12 @@
 
 #include "kernels/coherence/backends.hpp"
 #include "kernels/correlation/backends.hpp"
+#include "kernels/deconvolution/backends.hpp"
+#include "kernels/deconvolution/resampling.hpp"
+#include "kernels/fft/plane_fft.hpp"
+#include "kernels/image/machine.hpp"
+#include "kernels/match/backends.hpp"
+#include "kernels/match/reldiff.hpp"
 #include "kernels/stack/backends.hpp"
 #include "runtime/error.hpp"
 
@@ -29,6 +35,34 @@ void coherence::slide_window_on_gpu(const Stream& /*stream*/, const Problem& /*p
 std::unique_ptr<Fft> plan_fft_on_gpu(Transform /*transform*/, Index /*length*/, Index /*batch*/) {
   refuse();
 }
+
+std::unique_ptr<PlaneFft> plan_plane_fft_on_gpu(Shape /*shape*/) { refuse(); }
+
+void match::run_step_on_gpu(const Stream& /*stream*/, const Step& /*step*/) { refuse(); }
+
+void match::screen_on_gpu(const Stream& /*stream*/, const ReldiffScreen& /*screen*/) { refuse(); }
+
+void deconvolution::apply_on_gpu(const Stream& /*stream*/, const AnyStep& /*step*/) { refuse(); }
+
+void deconvolution::resample_on_gpu(const Stream& /*stream*/, const Resampling& /*resampling*/) {
+  refuse();
+}
+
+namespace image::detail {
+
+void store_on_gpu(const Stream& /*stream*/, const Program& /*program*/, const Target& /*target*/) {
+  refuse();
+}
+void summarise_on_gpu(const Stream& /*stream*/, const Program& /*program*/,
+                      const SummaryRequest& /*request*/) {
+  refuse();
+}
+void measure_spread_on_gpu(const Stream& /*stream*/, const Program& /*program*/,
+                           const Binning& /*binning*/, Spread* /*out*/) {
+  refuse();
+}
+
+}  // namespace image::detail
 
 namespace correlation {
 

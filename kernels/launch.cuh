@@ -21,13 +21,19 @@ inline int gpu_attribute(cudaDeviceAttr attribute) {
   return value;
 }
 
-/// Lets `kernel` have as much dynamic shared memory as the GPU can give a block. Always the most,
-/// because the setting is common to all threads that launch it.
+/// Lets `kernel` have as much dynamic shared memory as the GPU can give a block, and returns that.
+/// Always the most, because the setting is common to all threads that launch it.
 template <typename Argument>
-void allow_all_shared_memory(void (*kernel)(Argument)) {
-  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                  gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)),
-             "reserve shared memory");
+int allow_all_shared_memory(void (*kernel)(Argument)) {
+  cudaFuncAttributes attributes{};
+  check_cuda(cudaFuncGetAttributes(&attributes, kernel), "describe a kernel");
+  const int most = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) -
+                   static_cast<int>(attributes.sharedSizeBytes);
+  if (attributes.maxDynamicSharedSizeBytes < most) {
+    check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
+               "reserve shared memory");
+  }
+  return most;
 }
 
 /// How many blocks of `kernel` the GPU runs at once.

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "kernels/portable.hpp"
 #include "runtime/geometry.hpp"
+#include "runtime/portable.hpp"
 
 // Where the pixels of the *field*, which is a plane as it was observed, lie on the *grid*, which
 // holds every plane once it is rescaled. A plane's `ratio` is the longest wavelength over its own.

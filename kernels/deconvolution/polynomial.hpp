@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "kernels/portable.hpp"
+#include "runtime/portable.hpp"
 
 // Least squares in Chebyshev polynomials of t, where t runs from -1 to 1 over a spaxel's own valid
 // planes. That keeps the normal equations well conditioned, whichever planes those are.

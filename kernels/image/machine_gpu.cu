@@ -175,15 +175,7 @@ template <typename Request>
 Index launch(const Stream& stream, void (*kernel)(Job<Request>), Program program,
              const Request& request) {
   static_assert(sizeof(Job<Request>) <= 4096);
-  cudaFuncAttributes attributes{};
-  check_cuda(cudaFuncGetAttributes(&attributes, kernel), "describe a kernel");
-  const int most = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) -
-                   static_cast<int>(attributes.sharedSizeBytes);
-  if (attributes.maxDynamicSharedSizeBytes < most) {
-    check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
-               "reserve shared memory");
-  }
-  const int shared_bytes = plan_shared_memory(program, most);
+  const int shared_bytes = plan_shared_memory(program, allow_all_shared_memory(kernel));
   const Index blocks = std::min({ceil_div(program.pixels.size(), block_pixels), max_blocks,
                                  resident_blocks(kernel, block_threads, shared_bytes)});
   launch_kernel(stream, kernel, {blocks, block_threads, shared_bytes}, {program, request});
