@@ -2,7 +2,8 @@
 
 import sys
 
-from measuring import HERE, Bench, Figures, Ratio, Table, figures_of, is_installed, quotient
+from measuring import HERE, Bench, Figures, figures_of, is_installed
+from results import Section
 
 # LOOKS/WINDOW: the least fraction of a copy's speed, and the least gain over JAX.
 TARGETS = {
@@ -17,7 +18,7 @@ OTHER_WINDOWS = ["3x3", "9x9", "15x15", "33x33", "45x45", "1x63", "63x1", "41x63
 UNTARGETED = ["1x1/255x255", "1x4/1x1", "5x20/1x1", "2x8/3x3"]
 
 
-def measure(bench: Bench) -> tuple[Figures, Table]:
+def measure(bench: Bench) -> tuple[Figures, Section]:
     others = [f"1x1/{window}" for window in OTHER_WINDOWS]
     cases = [*(f"{case}/plain" for case in TARGETS), *others, *UNTARGETED]
     figures = figures_of(bench.bin / "coherence_bench", bench.shape, *cases)
@@ -25,44 +26,18 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
         line = [sys.executable, HERE / "coherence_peers.py", peer, bench.shape, *TARGETS]
         figures[peer] = figures_of(*line)
 
-    table = Table(
-        f"Coherence kernels, {bench.shape} complex64, in ms, on an {figures['gpu']}"
-        f" that copies at {figures['copy_gb_per_s']:.0f} GB/s",
-        [
-            "looks",
-            "window",
-            "halocorr",
-            "copy",
-            "plain",
-            "JAX",
-            "CuPy",
-            "of copy",
-            "over JAX",
-            "of 5x5's time",
-        ],
-    )
-    for row in figures["cases"]:
-        case, ours = f"{row['looks']}/{row['window']}", row["halocorr_ms"]
+    section = Section(f"Coherence kernels, {bench.shape} complex64", figures["gpu"])
+    for found in figures["cases"]:
+        case = f"{found['looks']}/{found['window']}"
+        job = [f"{part} {found[part]}" for part in ("looks", "window") if found[part] != "1x1"]
         of_copy, over_jax = TARGETS.get(case, (None, None))
         jax, cupy = (
             min(figures.get(peer, {}).get(case, {}).values(), default=None)
             for peer in ("jax", "cupy")
         )
-        slowdown = ours / figures["cases"][0]["halocorr_ms"]
-        table.rows.append(
-            [
-                *(
-                    row["looks"],
-                    row["window"],
-                    ours,
-                    row["copy_ms"],
-                    row.get("plain_ms"),
-                    jax,
-                    cupy,
-                ),
-                Ratio(row["copy_ms"] / ours, percent=True, at_least=of_copy),
-                Ratio(quotient(jax, ours), at_least=over_jax) if case in TARGETS else None,
-                Ratio(slowdown, at_most=4) if case in others else None,
-            ]
-        )
-    return figures, table
+        row = section.add(", ".join(job), found["halocorr_ms"], "ms")
+        row.approaches("copy", found["copy_ms"], of_copy).beats("JAX", jax, over_jax)
+        row.beats("CuPy", cupy).beats("plain", found.get("plain_ms"))
+        if case in others:
+            row.exceeds("window 5x5", section.rows[0].figure, 4)
+    return figures, section

@@ -1,6 +1,5 @@
 """The whole program, from cached files to a synced HDF5 result, against its floor."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -11,23 +10,21 @@ from measuring import (
     HERE,
     Bench,
     Figures,
-    Ratio,
-    Table,
     best_way,
     figures_of,
     is_installed,
+    machine_of,
     median,
-    output_of,
-    quotient,
+    peak_mebibytes,
     seconds_of,
+    timed_run,
 )
+from results import Section
 
 
 def simulate(bench: Bench, name: str, shape: str) -> list[Path]:
     folder = bench.folder / name
-    output_of(
-        bench.bin / "halocorr", "simulate", "scene", "-o", folder, "--shape", shape, "--no-truth"
-    )
+    bench.simulate("scene", "-o", folder, "--shape", shape, "--no-truth")
     return [folder / "reference.npy", folder / "secondary.npy"]
 
 
@@ -44,70 +41,66 @@ def check_result(pair: list[Path], result: Path) -> None:
         np.testing.assert_allclose(file["coherence"][-20:], expected[-20:], atol=1e-5, rtol=0)
 
 
-def time_run(pair: list[Path], result: Path, *line: object) -> float:
-    os.sync()
-    seconds = seconds_of(*line)
+def checked_run(bench: Bench, pair: list[Path], stored: list[Path]) -> Figures:
+    """`stored` holds the samples of `pair` in any format."""
+    result = bench.folder / "result.h5"
+    figures = timed_run(bench, result, "coherence", *stored)
     check_result(pair, result)
     result.unlink()
-    return seconds
+    return figures
 
 
-def measure(bench: Bench) -> tuple[Figures, Table]:
+def against_floor(bench: Bench, inputs: list[Path], startup: Figures, whole: Figures) -> Figures:
+    """A round's figures: those of a tiny run and a whole one, and plain reading and writing."""
+    file_bench, written = bench.bin / "file_bench", whole["report"]["bytes_written"]
+    return {
+        "startup_s": startup["seconds"],
+        "halocorr_s": whole["seconds"],
+        "report": whole["report"],
+        "read_s": figures_of(file_bench, "read", *inputs),
+        "write_s": figures_of(file_bench, "write", bench.folder / "plain.bin", written),
+    }
+
+
+def floor_of(rounds: list[Figures]) -> tuple[str, float]:
+    """Its name, which gives its parts, and its seconds."""
+    startup = median(rounds, "startup_s")
+    read, write = best_way(rounds, "read_s"), best_way(rounds, "write_s")
+    name = f"floor (start-up {startup:.2f}, read {read:.2f}, write {write:.2f})"
+    return name, startup + max(read, write)
+
+
+def measure(bench: Bench) -> tuple[Figures, Section]:
     scene, tiny = simulate(bench, "scene", bench.shape), simulate(bench, "tiny", "64x64")
-    result, report = bench.folder / "result.h5", bench.folder / "report.json"
-    result_bytes = 4 * np.load(scene[0], mmap_mode="r").size
-
-    def halocorr(pair: list[Path]) -> float:
-        options = ["-o", result, "--device", bench.device, "--report", report]
-        return time_run(pair, result, bench.bin / "halocorr", "coherence", *pair, *options)
+    tenth = simulate(bench, "tenth", f"{bench.rows // 10}x{bench.cols}")
 
     def cupy_script() -> float | None:
         if bench.device != "gpu" or not is_installed("cupy"):
             return None
-        line = [sys.executable, HERE / "coherence_peers.py", "script", *scene, result]
-        return time_run(scene, result, *line)
+        result = bench.folder / "cupy.h5"
+        os.sync()
+        seconds = seconds_of(sys.executable, HERE / "coherence_peers.py", "script", *scene, result)
+        check_result(scene, result)
+        result.unlink()
+        return seconds
 
     def one_round() -> Figures:
-        return {
-            "startup_s": halocorr(tiny),
-            "halocorr_s": halocorr(scene),
-            "report": json.loads(report.read_text()),
-            "read_s": figures_of(bench.bin / "file_bench", "read", *scene),
-            "write_s": figures_of(bench.bin / "file_bench", "write", result, result_bytes),
-            "cupy_s": cupy_script(),
-        }
+        startup, part, whole = (checked_run(bench, pair, pair) for pair in (tiny, tenth, scene))
+        figures = against_floor(bench, scene, startup, whole)
+        return figures | {"tenth": part, "cupy_s": cupy_script()}
 
     # To warm up. The contenders then take turns, so that a slow spell of the disk hits them alike.
-    halocorr(scene)
+    checked_run(bench, scene, scene)
     cupy_script()
     rounds = [one_round() for _ in range(bench.repeats)]
 
-    ours, startup = median(rounds, "halocorr_s"), median(rounds, "startup_s")
-    read, write = best_way(rounds, "read_s"), best_way(rounds, "write_s")
-    floor = startup + max(read, write)
     cupy = rounds[0]["cupy_s"] and median(rounds, "cupy_s")
-    rank = rounds[-1]["report"]["per_rank"][0]
-    on_gpu = bench.device == "gpu"
-    table = Table(
-        f"The whole program, {bench.shape} complex64, 5x5, in s, on one rank with"
-        f" {rank['threads']} threads and {rank['gpu'] or 'no GPU'};"
-        f" peak memory {rank['peak_memory_bytes'] >> 20} MiB",
-        [
-            "halocorr",
-            "start-up",
-            "read",
-            "write and sync",
-            "floor",
-            "CuPy",
-            "of floor",
-            "over CuPy",
-        ],
-    )
-    table.rows.append(
-        [
-            *(ours, startup, read, write, floor, cupy),
-            Ratio(ours / floor, at_most=1.25 if on_gpu else None),
-            Ratio(quotient(cupy, ours), at_least=3) if on_gpu else None,
-        ]
-    )
-    return {"rounds": rounds}, table
+    section = Section(f"Scene, {bench.shape} complex64, 5x5", machine_of(rounds[0]["report"]))
+    row = section.add("files to a synced result", median(rounds, "halocorr_s"), "s")
+    row.exceeds(*floor_of(rounds), bench.on_gpu(1.25)).beats("CuPy", cupy, bench.on_gpu(3))
+    startup = median(rounds, "startup_s")
+    row = section.add("ten times the input, after start-up", row.figure - startup, "s")
+    row.exceeds("a tenth", median([each["tenth"] for each in rounds], "seconds") - startup, 11)
+    row = section.add("peak memory", peak_mebibytes(rounds[-1]["report"]), "MiB")
+    row.exceeds("a tenth", peak_mebibytes(rounds[-1]["tenth"]["report"]))
+    return {"rounds": rounds}, section

@@ -6,19 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measuring import (
-    Bench,
-    Figures,
-    Ratio,
-    Table,
-    figures_of,
-    is_installed,
-    median,
-    median_ms,
-    output_of,
-    quotient,
-    seconds_of,
-)
+from measuring import Bench, Figures, figures_of, is_installed, median, median_ms, seconds_of
+from results import Section
 
 PLANES, SIDE = 256, 512
 # No plane has an edge exactly between two pixels, where rounding would decide which is valid.
@@ -86,14 +75,14 @@ def run_peer(source: str, target: str) -> None:
         os.fsync(written.fileno())
 
 
-def measure(bench: Bench) -> tuple[Figures, Table]:
+def measure(bench: Bench) -> tuple[Figures, Section]:
     import h5py
 
     source, result = bench.folder / "cube.h5", bench.folder / "result.h5"
     raw, residual = bench.folder / "cube.bin", bench.folder / "residual.bin"
     sizes = ["--shape", f"{SIDE}x{SIDE}", "--planes", PLANES, "--noise", 0.01]
     sizes += ["--wavelengths", f"{FIRST}:{LAST}"]
-    output_of(bench.bin / "halocorr", "simulate", "cube", "-o", source, *sizes)
+    bench.simulate("cube", "-o", source, *sizes)
     with h5py.File(source) as file:
         cube = file["cube"][()]
     cube.tofile(raw)
@@ -123,14 +112,11 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
         ]
         figures["cupy_s"] = median(rounds, "s")
 
-    table = Table(
-        f"deconvolve, {SIDE}x{SIDE}x{PLANES} float32, order 2, on an {figures['gpu']}",
-        ["what is timed", "halocorr", "CuPy", "over CuPy"],
-    )
-    for name, unit, target in (("kernels, ms", "ms", 3), ("file to synced file, s", "s", None)):
-        own, other = figures[f"halocorr_{unit}"], figures.get(f"cupy_{unit}")
-        table.rows.append([name, own, other, Ratio(quotient(other, own), at_least=target)])
-    return figures, table
+    section = Section(f"Deconvolution, {SIDE}x{SIDE}x{PLANES} float32, order 2", figures["gpu"])
+    for job, unit, target in (("kernels", "ms", 3), ("file to synced file", "s", None)):
+        row = section.add(job, figures[f"halocorr_{unit}"], unit)
+        row.beats("CuPy", figures.get(f"cupy_{unit}"), target)
+    return figures, section
 
 
 if __name__ == "__main__":

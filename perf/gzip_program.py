@@ -1,17 +1,16 @@
 """The whole program on a scene in gzip chunks, against the same scene uncompressed."""
 
 import itertools
-import json
 import os
-import statistics
 import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from coherence_program import simulate, time_run
-from measuring import Bench, Figures, Ratio, Table
+from coherence_program import checked_run, simulate
+from measuring import Bench, Figures, machine_of, median, peak_mebibytes
+from results import Section
 
 CHUNK = 512
 
@@ -45,32 +44,25 @@ def h5py_seconds(path: Path) -> float:
     return time.perf_counter() - start
 
 
-def measure(bench: Bench) -> tuple[Figures, Table]:
+def measure(bench: Bench) -> tuple[Figures, Section]:
     scene = simulate(bench, "scene", bench.shape)
-    result, report = bench.folder / "result.h5", bench.folder / "report.json"
     inputs = {"uncompressed": scene}
     for name, shuffle in (("gzip", False), ("gzip and shuffle", True)):
         inputs[name] = [bench.folder / f"{name} {path.stem}.h5" for path in scene]
         for source, target in zip(scene, inputs[name], strict=True):
             compress(source, target, shuffle)
 
-    def halocorr(pair: list[Path]) -> Figures:
-        options = ["-o", result, "--device", bench.device, "--report", report]
-        seconds = time_run(scene, result, bench.bin / "halocorr", "coherence", *pair, *options)
-        return {"seconds": seconds, "report": json.loads(report.read_text())}
-
-    halocorr(scene)
-    rounds = [{name: halocorr(pair) for name, pair in inputs.items()} for _ in range(bench.repeats)]
-    ours = {name: statistics.median(each[name]["seconds"] for each in rounds) for name in inputs}
-    rank = rounds[-1]["gzip"]["report"]["per_rank"][0]
-    table = Table(
-        f"{bench.shape} complex64 in {CHUNK}x{CHUNK} chunks, 5x5, in s, on one rank with"
-        f" {rank['threads']} threads and {rank['gpu'] or 'no GPU'}",
-        ["filters", "halocorr", "uncompressed", "of that", "h5py reads one of the two images"],
-    )
+    checked_run(bench, scene, scene)
+    rounds = [
+        {name: checked_run(bench, scene, pair) for name, pair in inputs.items()}
+        for _ in range(bench.repeats)
+    ]
+    ours = {name: median([each[name] for each in rounds], "seconds") for name in inputs}
+    report = rounds[-1]["gzip"]["report"]
+    section = Section(f"Chunked scene, the same in {CHUNK}x{CHUNK} chunks", machine_of(report))
     for name in list(inputs)[1:]:
-        bound = 1.5 if bench.device == "gpu" else None
-        ratio = Ratio(ours[name] / ours["uncompressed"], at_most=bound)
-        peer = h5py_seconds(inputs[name][0])
-        table.rows.append([name, ours[name], ours["uncompressed"], ratio, peer])
-    return {"rounds": rounds}, table
+        row = section.add(name, ours[name], "s")
+        row.exceeds("uncompressed", ours["uncompressed"], bench.on_gpu(1.5))
+        row.beats("h5py reading one of the two images", h5py_seconds(inputs[name][0]))
+    section.add("peak memory", peak_mebibytes(report), "MiB")
+    return {"rounds": rounds}, section

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from measuring import Bench, Figures, Ratio, Table, figures_of, is_installed, median_ms, quotient
+from measuring import Bench, Figures, figures_of, is_installed, median_ms
+from results import Section
 
 # The name of each case of image_bench, and whether it has the target.
 CASES = {
@@ -74,20 +75,16 @@ def time_cupy(shape: list[int]) -> dict[str, float]:
     }
 
 
-def measure(bench: Bench) -> tuple[Figures, Table]:
+def measure(bench: Bench) -> tuple[Figures, Section]:
     figures = figures_of(bench.bin / "image_bench", bench.shape)
     has_cupy = is_installed("cupy")
     figures["cupy"] = figures_of(sys.executable, __file__, bench.shape) if has_cupy else {}
-    table = Table(
-        f"Image algebra on {bench.shape} float32, in ms, on an {figures['gpu']}",
-        ["case", "halocorr", "copy", "CuPy", "of copy", "over CuPy"],
-    )
+    section = Section(f"Image algebra, {bench.shape} float32", figures["gpu"])
     for case, (name, has_target) in CASES.items():
-        ours, copy = (figures["cases"][case][key] for key in ("halocorr_ms", "copy_ms"))
-        peer = figures["cupy"].get(case)
-        of_copy = Ratio(copy / ours, percent=True, at_least=0.8 if has_target else None)
-        table.rows.append([name, ours, copy, peer, of_copy, peer and Ratio(quotient(peer, ours))])
-    return figures, table
+        row = section.add(name, figures["cases"][case]["halocorr_ms"], "ms")
+        row.approaches("copy", figures["cases"][case]["copy_ms"], 0.8 if has_target else None)
+        row.beats("CuPy", figures["cupy"].get(case))
+    return figures, section
 
 
 if __name__ == "__main__":

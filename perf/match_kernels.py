@@ -2,12 +2,14 @@
 
 import sys
 
-from measuring import HERE, Bench, Figures, Ratio, Table, figures_of, is_installed, quotient
+from measuring import HERE, Bench, Figures, figures_of, is_installed
+from results import Section
 
 PICTURE, OBJECT = 4096, 64
+SIZES = f"{OBJECT}x{OBJECT} in {PICTURE}x{PICTURE} float32"
 
 
-def measure(bench: Bench) -> tuple[Figures, Table]:
+def measure(bench: Bench) -> tuple[Figures, Section]:
     figures = figures_of(bench.bin / "match_bench", f"{PICTURE}x{PICTURE}", f"{OBJECT}x{OBJECT}")
     peers = figures["zncc_peers_ms"] = (
         figures_of(sys.executable, HERE / "match_peers.py", PICTURE, OBJECT)
@@ -15,22 +17,18 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
         else {}
     )
     maps, best = figures["map_ms"], figures["best_ms"]
-    table = Table(
-        f"match, {OBJECT}x{OBJECT} in {PICTURE}x{PICTURE} float32, in ms, on an {figures['gpu']}",
-        ["search", "halocorr", "baseline", "its time", "over it"],
-    )
-
-    def add(search: str, ours: float, name: str, theirs: float | None, least: float | None) -> None:
-        table.rows.append(
-            [search, ours, name, theirs, Ratio(quotient(theirs, ours), at_least=least)]
-        )
-
+    section = Section(f"Match kernels, {SIZES}", figures["gpu"])
+    row = section.add("`reldiff` map", maps["reldiff"], "ms")
     for real, ms in figures["plain_ms"].items():
-        add("reldiff map", maps["reldiff"], f"plain, {real}", ms, 15 if real == "float64" else None)
+        row.beats(f"plain {real}", ms, 15 if real == "float64" else None)
+    row = section.add("`zncc` map", maps["zncc"], "ms")
+    fastest = min(peers, key=lambda name: peers[name], default="CuPy or NPP")
+    for name, ms in (peers or {fastest: None}).items():
+        row.beats(name, ms, 1.5 if name == fastest else None)
+    section.add("`ssd` map", maps["ssd"], "ms")
+    for metric, ms in best.items():
+        section.add(f"`{metric}`, the best", ms, "ms")
     for threshold, ms in figures["threshold_ms"].items():
-        add(f"reldiff below {threshold}", ms, "the best, dropping nothing", best["reldiff"], None)
-    for name, ms in (peers or {"CuPy or NPP": None}).items():
-        add("zncc map", maps["zncc"], name, ms, 1.5)
-    table.rows.append(["ssd map", maps["ssd"], None, None, None])
-    table.rows += [[f"{metric}, the best", ms, None, None, None] for metric, ms in best.items()]
-    return figures, table
+        row = section.add(f"`reldiff` below {threshold}", ms, "ms")
+        row.beats("dropping nothing", best["reldiff"])
+    return figures, section

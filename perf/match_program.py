@@ -4,14 +4,15 @@ import json
 import statistics
 
 import numpy as np
-from match_kernels import OBJECT, PICTURE
-from measuring import Bench, Figures, Ratio, Table, is_installed, median_ms, output_of, quotient
+from match_kernels import OBJECT, PICTURE, SIZES
+from measuring import Bench, Figures, is_installed, machine_of, median_ms, output_of
+from results import Section
 
 SEARCHES = {
-    "zncc, best": (["--metric", "zncc"], "TM_CCOEFF_NORMED"),
-    "ssd, best": (["--metric", "ssd"], "TM_SQDIFF"),
-    "reldiff, best": ([], None),
-    "reldiff below 0.01": (["--threshold", "0.01"], None),
+    "`zncc`, the best": (["--metric", "zncc"], "TM_CCOEFF_NORMED"),
+    "`ssd`, the best": (["--metric", "ssd"], "TM_SQDIFF"),
+    "`reldiff`, the best": ([], None),
+    "`reldiff` below 0.01": (["--threshold", "0.01"], None),
 }
 
 
@@ -28,10 +29,10 @@ def opencv_seconds(bench: Bench, method: str, place: tuple[int, ...]) -> float:
     return median_ms(search) / 1e3
 
 
-def measure(bench: Bench) -> tuple[Figures, Table]:
+def measure(bench: Bench) -> tuple[Figures, Section]:
     program, folder = bench.bin / "halocorr", bench.folder
     shapes = ["--shape", f"{PICTURE}x{PICTURE}", "--object-shape", f"{OBJECT}x{OBJECT}"]
-    output_of(program, "simulate", "picture", "-o", folder, *shapes, "--objects", 1, "--copies", 1)
+    bench.simulate("picture", "-o", folder, *shapes, "--objects", 1, "--copies", 1)
     planted = (folder / "truth.csv").read_text().split()[1]
 
     def seconds(*words: object) -> float:
@@ -44,19 +45,14 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
             times.append(report["wall_s"] - report["startup_s"])
         return float(statistics.median(times))
 
-    ways = {"CPU": ["--device", "cpu"]}
-    if bench.device == "gpu":
-        ways["GPU"] = ["--device", "gpu"]
     figures: Figures = {}
-    table = Table(
-        f"match, {OBJECT}x{OBJECT} in {PICTURE}x{PICTURE} float32, in seconds after start-up",
-        ["search", *ways, "OpenCV", "CPU over OpenCV"],
-    )
+    section = Section(f"Match, {SIZES}, from files, after start-up", "")
     place = tuple(map(int, planted.split(",")[1:]))
     for name, (words, method) in SEARCHES.items():
-        row = {way: seconds(*words, *options) for way, options in ways.items()}
         peer = opencv_seconds(bench, method, place) if method and is_installed("cv2") else None
-        figures[name] = {**row, "OpenCV": peer}
-        ratio = Ratio(quotient(peer, row["CPU"])) if method else None
-        table.rows.append([name, *row.values(), peer, ratio])
-    return figures, table
+        figures[name] = {"OpenCV": peer}
+        for device in sorted({"cpu", bench.device}):
+            figures[name][device.upper()] = ours = seconds(*words, "--device", device)
+            section.add(f"{name}, {device.upper()}", ours, "s").beats("OpenCV", peer)
+    section.machine = machine_of(json.loads((folder / "run.json").read_text()))
+    return figures, section

@@ -1,14 +1,15 @@
-"""What the benchmarks share: running programs, and rows of the table."""
+"""What the benchmarks share: running programs and timing them."""
 
 import importlib.util
 import json
+import os
 import statistics
 import subprocess
 import sys
 import time
 import timeit
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -27,53 +28,20 @@ class Bench:
     device: str
     record_gib: float
 
+    @property
+    def rows(self) -> int:
+        return int(self.shape.split("x")[0])
 
-@dataclass(frozen=True)
-class Ratio:
-    """A measured ratio, with its target if it has one."""
+    @property
+    def cols(self) -> int:
+        return int(self.shape.split("x")[1])
 
-    value: float | None
-    """None where the peer is not installed."""
-    percent: bool = False
-    at_least: float | None = None
-    at_most: float | None = None
+    def simulate(self, *words: object) -> None:
+        output_of(self.bin / "halocorr", "simulate", *words)
 
-    def missed(self) -> bool:
-        if self.value is None:
-            return self.at_least is not None or self.at_most is not None
-        return self.value < (self.at_least or 0) or self.value > (self.at_most or self.value)
-
-    def __str__(self) -> str:
-        def show(value: float, digits: str) -> str:
-            return f"{value:.0%}" if self.percent else f"{value:{digits}}x"
-
-        text = "not measured" if self.value is None else show(self.value, ".2f")
-        for sign, bound in (("≥", self.at_least), ("≤", self.at_most)):
-            if bound is not None:
-                text += f" ({sign} {show(bound, 'g')}{', MISSED' if self.missed() else ''})"
-        return text
-
-
-Cell = str | float | Ratio | None
-
-
-@dataclass
-class Table:
-    title: str
-    columns: list[str]
-    rows: list[list[Cell]] = field(default_factory=list)
-
-    def missed(self) -> int:
-        return sum(isinstance(cell, Ratio) and cell.missed() for row in self.rows for cell in row)
-
-    def __str__(self) -> str:
-        def show(cell: Cell) -> str:
-            if isinstance(cell, float):
-                return f"{cell:.3g}" if cell < 100 else f"{cell:.0f}"
-            return "" if cell is None else str(cell)
-
-        lines = [self.columns, ["---"] * len(self.columns), *(map(show, row) for row in self.rows)]
-        return "\n".join([self.title, "", *(f"| {' | '.join(line)} |" for line in lines)])
+    def on_gpu(self, target: float) -> float | None:
+        """For a target that holds only there."""
+        return target if self.device == "gpu" else None
 
 
 def default_bin() -> Path:
@@ -102,6 +70,24 @@ def seconds_of(*words: object) -> float:
     return time.perf_counter() - start
 
 
+def timed_run(bench: Bench, result: Path, *job: object, device: str | None = None) -> Figures:
+    """The seconds and the report of a run that starts with nothing left for the disk to do."""
+    report = bench.folder / "report.json"
+    options = ["-o", result, "--quiet", "--device", device or bench.device, "--report", report]
+    result.unlink(missing_ok=True)
+    os.sync()
+    seconds = seconds_of(bench.bin / "halocorr", *job, *options)
+    return {"seconds": seconds, "report": json.loads(report.read_text())}
+
+
+def machine_of(report: Figures) -> str:
+    return f"{report['per_rank'][0]['gpu'] or 'no GPU'}, {report['threads']} threads"
+
+
+def peak_mebibytes(report: Figures) -> float:
+    return float(report["per_rank"][0]["peak_memory_bytes"] / 2**20)
+
+
 def median_ms(run: Callable[[], object]) -> float:
     """After a run to warm up."""
     run()
@@ -119,7 +105,3 @@ def best_way(rounds: list[Figures], key: str) -> float:
 
 def is_installed(module: str) -> bool:
     return importlib.util.find_spec(module) is not None
-
-
-def quotient(numerator: float | None, denominator: float) -> float | None:
-    return None if numerator is None else numerator / denominator

@@ -8,7 +8,8 @@ import sys
 from typing import Any
 
 import numpy as np
-from measuring import Bench, Figures, Ratio, Table, figures_of, is_installed, median_ms, quotient
+from measuring import Bench, Figures, figures_of, is_installed, median_ms
+from results import Section
 
 RECORD_BYTES = 1 << 30
 PERIOD = 8
@@ -47,28 +48,19 @@ def time_cupy() -> dict[str, float]:
     return {"cross/8": time_checked(False), "fourth/8": time_checked(True)}
 
 
-def measure(bench: Bench) -> tuple[Figures, Table]:
+def measure(bench: Bench) -> tuple[Figures, Section]:
     figures = figures_of(bench.bin / "record_bench", RECORD_BYTES, *CASES)
     figures["cupy"] = figures_of(sys.executable, __file__) if is_installed("cupy") else {}
-    table = Table(
-        f"Record kernels, 1 GiB of int16, in ms, on an {figures['gpu']}, where a copy takes"
-        f" {figures['copy_ms']:.3g} and an upload {figures['upload_ms']:.3g}",
-        ["kernel", "halocorr", "plain", "CuPy", "of copy", "over plain"],
-    )
+    section = Section("Record kernels, 1 GiB of int16", figures["gpu"])
     for case in CASES:
         kernel, size = case.split("/")
-        ours, plain = figures["cases"][case]["halocorr_ms"], figures["cases"][case].get("plain_ms")
-        of_copy, over_plain = {"cross/8": (0.75, None), "fourth/8": (None, 8)}.get(
-            case, (None, None)
-        )
-        table.rows.append(
-            [
-                *(f"{NAMES[kernel]} {size}", ours, plain, figures["cupy"].get(case)),
-                Ratio(figures["copy_ms"] / ours, percent=True, at_least=of_copy),
-                plain and Ratio(quotient(plain, ours), at_least=over_plain),
-            ]
-        )
-    return figures, table
+        found = figures["cases"][case]
+        row = section.add(f"{NAMES[kernel]} {size}", found["halocorr_ms"], "ms")
+        row.beats("plain", found.get("plain_ms"), 8 if case == "fourth/8" else None)
+        row.beats("CuPy", figures["cupy"].get(case))
+        if case == "cross/8":
+            row.approaches("copy", figures["copy_ms"], 0.75).beats("upload", figures["upload_ms"])
+    return figures, section
 
 
 if __name__ == "__main__":

@@ -1,16 +1,15 @@
 """The whole program on a long cached record, and on a live stream."""
 
 import fcntl
-import json
 import os
-import statistics
 import subprocess
 import sys
 import timeit
 from pathlib import Path
 
 import numpy as np
-from measuring import Bench, Cell, Figures, Ratio, Table, figures_of, output_of, seconds_of
+from measuring import Bench, Figures, figures_of, machine_of, median, peak_mebibytes, timed_run
+from results import Comparison, Section
 
 DIGITIZER_GB_PER_S = 2.63
 MEBIBYTE = 1 << 20
@@ -44,17 +43,20 @@ def feed_rate(record: Path, copying: bool, *line: object) -> float:
     return 31 * size / seconds / 1e9
 
 
-def live_row(record: Path, copying: bool, on_gpu: bool, *line: object) -> list[Cell]:
-    pipe = feed_rate(record, copying, "dd", "of=/dev/null", "bs=1M", "status=none")
-    rate = feed_rate(record, copying, *line)
-    return [
-        f"live, --g2, fed by {'write' if copying else 'splice'}",
-        rate,
-        f"the digitizer's {DIGITIZER_GB_PER_S} GB/s; the pipe alone carries {pipe:.3g}",
-        Ratio(
-            rate / DIGITIZER_GB_PER_S, at_least=1 if on_gpu and pipe > DIGITIZER_GB_PER_S else None
-        ),
-    ]
+def add_live_rows(section: Section, bench: Bench, record: Path, result: Path) -> None:
+    line = [bench.bin / "halocorr", "correlate", "-", "--g2", "-o", result, "--overwrite"]
+    for copying in (False, True):
+        pipe = feed_rate(record, copying, "dd", "of=/dev/null", "bs=256K", "status=none")
+        rate = feed_rate(record, copying, *line, "--quiet", "--device", bench.device)
+        check_result(result, repeats=32)
+        target = bench.on_gpu(1) if pipe > DIGITIZER_GB_PER_S else None
+        row = section.add(f"live, `--g2`, fed by {'write' if copying else 'splice'}", rate, "GB/s")
+        row.comparisons += [
+            Comparison(
+                "the digitizer", DIGITIZER_GB_PER_S, rate / DIGITIZER_GB_PER_S, at_least=target
+            ),
+            Comparison("the pipe alone", pipe, rate / pipe, percent=True),
+        ]
 
 
 def check_result(result: Path, repeats: int = 1) -> None:
@@ -67,17 +69,15 @@ def check_result(result: Path, repeats: int = 1) -> None:
             sys.exit(f"the cross matrix is wrong by {error}")
 
 
-def measure(bench: Bench) -> tuple[Figures, Table]:
-    program, on_gpu = bench.bin / "halocorr", bench.device == "gpu"
-    record, result, report = (bench.folder / name for name in ("record.bin", "out.h5", "out.json"))
+def measure(bench: Bench) -> tuple[Figures, Section]:
+    record, result = bench.folder / "record.bin", bench.folder / "result.h5"
     samples = int(bench.record_gib * 2**28)
-    output_of(program, "simulate", "record", "-o", record, "--samples", samples)
-    options = ["-o", result, "--overwrite", "--quiet", "--device", bench.device, "--report", report]
+    bench.simulate("record", "-o", record, "--samples", samples)
 
     def run(count: int, *more: object) -> Figures:
-        seconds = seconds_of(program, "correlate", record, "--samples", count, *options, *more)
+        figures = timed_run(bench, result, "correlate", record, "--samples", count, *more)
         check_result(result)
-        return {"seconds": seconds, **json.loads(report.read_text())["per_rank"][0]}
+        return figures
 
     def one_round() -> Figures:
         return {
@@ -91,46 +91,27 @@ def measure(bench: Bench) -> tuple[Figures, Table]:
 
     run(samples)
     rounds = [one_round() for _ in range(bench.repeats)]
-    live = [program, "correlate", "-", "--g2", *options]
-    live_rows = [live_row(record, copying, on_gpu, *live) for copying in (False, True)]
-    check_result(result, repeats=32)
 
-    def median(name: str, key: str = "seconds") -> float:
-        return float(statistics.median(each[name][key] for each in rounds))
+    def seconds(name: str) -> float:
+        return median([each[name] for each in rounds], "seconds")
 
-    def after_startup(name: str) -> float:
-        return median(name) - median("startup")
-
-    gigabytes = 4 * samples / 1e9
-    limits = {"reading": gigabytes / statistics.median(each["read_s"] for each in rounds)}
-    if on_gpu:
-        limits["uploading"] = (
-            2**30 / 1e6 / figures_of(bench.bin / "record_bench", "1GiB")["upload_ms"]
-        )
-    table = Table(
-        f"The whole program, {bench.record_gib:g} GiB of int16, W = 8, on one rank with"
-        f" {rounds[0]['whole']['threads']} threads and {rounds[0]['whole']['gpu'] or 'no GPU'},"
-        f" after a start-up of {median('startup'):.2f} s",
-        ["run", "GB/s", "compared with", "ratio"],
+    limits = {"reading": median(rounds, "read_s")}
+    if bench.device == "gpu":
+        upload_ms = figures_of(bench.bin / "record_bench", "1GiB")["upload_ms"]
+        limits["uploading"] = bench.record_gib * upload_ms / 1e3
+    last, startup = rounds[-1], seconds("startup")
+    section = Section(
+        f"Record, {bench.record_gib:g} GiB of int16, W = 8, after a start-up of {startup:.2f} s",
+        machine_of(last["whole"]["report"]),
     )
-    slower = "the slower of " + " and ".join(f"{way} ({rate:.3g})" for way, rate in limits.items())
-    for name, title in (
-        ("whole", "file"),
-        ("g2", "file, --g2"),
-        ("series", "file, --lags 1000 --spectrum 4096"),
-    ):
-        rate, target = gigabytes / after_startup(name), 0.7 if on_gpu and name == "whole" else None
-        share = Ratio(rate / min(limits.values()), percent=True, at_least=target)
-        table.rows.append([title, rate, slower if name == "whole" else "the same", share])
-    memory = median("whole", "peak_memory_bytes") / median("tenth", "peak_memory_bytes")
-    table.rows += [
-        *live_rows,
-        [
-            "file",
-            None,
-            "the time for a tenth of it",
-            Ratio(after_startup("whole") / after_startup("tenth"), at_most=11),
-        ],
-        ["file", None, "the peak memory for a tenth of it", Ratio(memory)],
-    ]
-    return {"rounds": rounds}, table
+    row = section.add("from a file", seconds("whole") - startup, "s")
+    for way, limit in limits.items():
+        row.approaches(way, limit, bench.on_gpu(0.7) if limit == max(limits.values()) else None)
+    row = section.add("ten times the input", row.figure, "s")
+    row.exceeds("a tenth", seconds("tenth") - startup, 11)
+    row = section.add("peak memory", peak_mebibytes(last["whole"]["report"]), "MiB")
+    row.exceeds("a tenth", peak_mebibytes(last["tenth"]["report"]))
+    section.add("`--g2`", seconds("g2") - startup, "s")
+    section.add("`--lags 1000 --spectrum 4096`", seconds("series") - startup, "s")
+    add_live_rows(section, bench, record, result)
+    return {"rounds": rounds}, section

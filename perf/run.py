@@ -16,22 +16,25 @@ import coherence_program
 import deconvolution
 import gzip_program
 import image_kernels
+import isce3_program
 import match_kernels
 import match_program
 import record_kernels
 import record_program
 import stack_program
 from measuring import Bench, Figures, default_bin, output_of
+from results import table_of
 
 PARTS = {
-    "coherence-kernels": coherence_kernels.measure,
     "coherence-program": coherence_program.measure,
     "gzip-program": gzip_program.measure,
     "stack-program": stack_program.measure,
-    "record-kernels": record_kernels.measure,
     "record-program": record_program.measure,
-    "match-kernels": match_kernels.measure,
+    "isce3-program": isce3_program.measure,
     "match-program": match_program.measure,
+    "coherence-kernels": coherence_kernels.measure,
+    "record-kernels": record_kernels.measure,
+    "match-kernels": match_kernels.measure,
     "image-kernels": image_kernels.measure,
     "deconvolution-kernels": deconvolution.measure,
 }
@@ -68,11 +71,11 @@ def main() -> int:
                 options.device,
                 options.record_gib,
             )
-            figures, table = PARTS[name](bench)
-        results |= {name: {**figures, "table": dataclasses.asdict(table)}}
+            figures, section = PARTS[name](bench)
+        results |= {name: {**figures, "table": dataclasses.asdict(section)}}
         options.json.write_text(json.dumps(results, indent=2) + "\n")
-        print(table, end="\n\n", flush=True)
-        missed += table.missed()
+        print(table_of([section]), end="\n\n", flush=True)
+        missed += section.missed()
     print(f"Targets missed: {missed}. The figures are in {options.json}.")
     return 1 if missed else 0
 

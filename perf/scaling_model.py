@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import Cell, Table
+from results import markdown, rounded
 
 GPUS = [2**power for power in range(9)]
 
@@ -80,22 +80,15 @@ def main() -> None:
     models = [Model.of(path, options.times) for path in options.reports]
 
     shown = GPUS[::2]
-    table = Table(
-        f"Modelled seconds for {options.times:g} times the measured run",
-        ["job", "slowest stage", "GB/s of a GPU", "file system, GB/s", "GPUs that fill it"]
-        + [f"on {gpus}" for gpus in shown],
-    )
+    columns = ["job", "slowest stage", "GB/s of a GPU", "file system, GB/s", "GPUs that fill it"]
+    rows = []
     for model in models:
         for rate in options.file_system:
-            row: list[Cell] = [
-                model.name,
-                model.stage,
-                model.gigabytes / model.stage_s,
-                float(rate),
-            ]
-            row += [model.gpus_that_fill(rate), *(model.seconds(gpus, rate) for gpus in shown)]
-            table.rows.append(row)
-    print(table)
+            figures = [model.gigabytes / model.stage_s, rate, model.gpus_that_fill(rate)]
+            figures += [model.seconds(gpus, rate) for gpus in shown]
+            rows.append([model.name, model.stage, *map(rounded, figures)])
+    print(f"Modelled seconds for {options.times:g} times the measured run\n")
+    print(markdown([*columns, *(f"on {gpus}" for gpus in shown)], rows))
     if options.plot:
         draw(models, options.file_system, options.plot)
 

@@ -1,22 +1,12 @@
 """A whole stack, from cached files to a synced result, against its floor."""
 
-import json
-import os
 from pathlib import Path
 
 import numpy as np
 from coherence_peers import coherence, shifted_sum
-from measuring import (
-    Bench,
-    Figures,
-    Ratio,
-    Table,
-    best_way,
-    figures_of,
-    median,
-    output_of,
-    seconds_of,
-)
+from coherence_program import against_floor, floor_of
+from measuring import Bench, Figures, machine_of, median, peak_mebibytes, timed_run
+from results import Section
 
 DATES = 20
 LOOKS = (3, 9)
@@ -24,7 +14,7 @@ LOOKS = (3, 9)
 
 def simulate(bench: Bench, name: str, shape: str) -> list[Path]:
     options = ["-o", bench.folder / name, "--shape", shape, "--dates", DATES, "--no-truth"]
-    output_of(bench.bin / "halocorr", "simulate", "scene", *options, "--border", 0)
+    bench.simulate("scene", *options, "--border", 0)
     return sorted((bench.folder / name).glob("*.npy"))
 
 
@@ -48,49 +38,28 @@ def check_result(images: list[Path], result: Path) -> None:
             np.testing.assert_allclose(plane, expected, atol=1e-5, rtol=0)
 
 
-def measure(bench: Bench) -> tuple[Figures, Table]:
+def measure(bench: Bench) -> tuple[Figures, Section]:
     # Each date has about a third of the scene's rows.
-    rows, cols = (int(side) for side in bench.shape.split("x"))
-    shape = f"{max(rows // 3 // 300, 1) * 300}x{cols}"
+    shape = f"{max(bench.rows // 3 // 300, 1) * 300}x{bench.cols}"
     stack, tiny = simulate(bench, "stack", shape), simulate(bench, "tiny", "64x64")
-    result, report = bench.folder / "result.h5", bench.folder / "report.json"
+    result = bench.folder / "result.h5"
 
-    def halocorr(images: list[Path]) -> float:
+    def halocorr(images: list[Path]) -> Figures:
         job = ["stack", *images, "--pairs", "sequential:3", "--looks", "{}x{}".format(*LOOKS)]
-        options = ["-o", result, "--device", bench.device, "--report", report]
-        os.sync()
-        seconds = seconds_of(bench.bin / "halocorr", *job, *options)
+        figures = timed_run(bench, result, *job)
         check_result(images, result)
         result.unlink()
-        return seconds
-
-    def one_round() -> Figures:
-        figures: Figures = {"startup_s": halocorr(tiny), "halocorr_s": halocorr(stack)}
-        figures["report"] = json.loads(report.read_text())
-        written = figures["report"]["bytes_written"]
-        return figures | {
-            "read_s": figures_of(bench.bin / "file_bench", "read", *stack),
-            "write_s": figures_of(bench.bin / "file_bench", "write", result, written),
-        }
+        return figures
 
     halocorr(stack)
-    rounds = [one_round() for _ in range(bench.repeats)]
-    ours, startup = median(rounds, "halocorr_s"), median(rounds, "startup_s")
-    read, write = best_way(rounds, "read_s"), best_way(rounds, "write_s")
-    floor = startup + max(read, write)
-    last = rounds[-1]["report"]
-    rank = last["per_rank"][0]
-    table = Table(
-        f"A stack of {DATES} dates of {shape} complex64, sequential:3, looks 3x9, in s, on one rank"
-        f" with {rank['threads']} threads and {rank['gpu'] or 'no GPU'};"
-        f" peak memory {rank['peak_memory_bytes'] >> 20} MiB",
-        ["halocorr", "start-up", "read", "write and sync", "floor", "of floor", "inputs read"],
-    )
-    table.rows.append(
-        [
-            *(ours, startup, read, write, floor),
-            Ratio(ours / floor, at_most=1.3 if bench.device == "gpu" else None),
-            Ratio(last["bytes_read"] / sum(path.stat().st_size for path in stack), at_most=1),
-        ]
-    )
-    return {"rounds": rounds}, table
+    rounds = [
+        against_floor(bench, stack, halocorr(tiny), halocorr(stack)) for _ in range(bench.repeats)
+    ]
+    report = rounds[-1]["report"]
+    section = Section(f"Stack, {DATES} dates of {shape} complex64", machine_of(report))
+    row = section.add("`sequential:3`, looks 3x9", median(rounds, "halocorr_s"), "s")
+    row.exceeds(*floor_of(rounds), bench.on_gpu(1.3))
+    row = section.add("bytes read", report["bytes_read"] / 1e9, "GB")
+    row.exceeds("the files", sum(path.stat().st_size for path in stack) / 1e9, 1)
+    section.add("peak memory", peak_mebibytes(report), "MiB")
+    return {"rounds": rounds}, section
