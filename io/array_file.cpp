@@ -1,6 +1,7 @@
 #include "io/array_file.hpp"
 
 #include "io/paths.hpp"
+#include "io/text_lines.hpp"
 
 namespace halocorr {
 namespace {
@@ -9,11 +10,6 @@ template <std::size_t Size>
 void swap_byte_order(Bytes values) {
   for (std::size_t at = 0; at < values.size(); at += Size)
     std::ranges::reverse(values.subspan(at).first<Size>());
-}
-
-std::string upper_case(std::string name) {
-  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
-  return name;
 }
 
 }  // namespace

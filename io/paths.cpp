@@ -1,8 +1,8 @@
 #include "io/paths.hpp"
 
-#include <cctype>
 #include <filesystem>
 
+#include "io/text_lines.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr {
@@ -16,7 +16,7 @@ bool is_present(const std::string& path) {
 
 bool is_regular_file(const std::string& path) {
   std::error_code unexamined;
-  return std::filesystem::is_regular_file(path, unexamined);
+  return fs::is_regular_file(path, unexamined);
 }
 
 std::string extension_of(const std::string& path) {
@@ -29,12 +29,9 @@ std::string without_extension(const std::string& path) {
 
 std::optional<std::string> find_beside(const std::string& path, std::string_view suffix) {
   for (const std::size_t capitals : {std::size_t{0}, suffix.size(), std::size_t{2}}) {
-    std::string name = path;
-    for (std::size_t i = 0; i < suffix.size(); ++i) {
-      name += i < capitals ? static_cast<char>(std::toupper(suffix[i])) : suffix[i];
-    }
-    std::error_code unexamined;
-    if (fs::is_regular_file(name, unexamined)) return name;
+    std::string name = path + upper_case(suffix.substr(0, capitals));
+    name += suffix.substr(capitals);
+    if (is_regular_file(name)) return name;
   }
   return std::nullopt;
 }

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <map>
 
 #include "io/file.hpp"
 #include "io/hdf5/contents.hpp"
 #include "io/input_stamps.hpp"
+#include "io/raster_reader.hpp"
 #include "io/result_file.hpp"
 #include "runtime/text.hpp"
 
@@ -142,6 +144,19 @@ Difference changed_dataset(const std::string& path, const Hdf5Contents& stored,
 }
 
 }  // namespace
+
+Attributes input_attributes(const std::string& role, const RasterInfo* input) {
+  if (input == nullptr) return {};
+  Attributes attributes{{role, input->name}};
+  if (input->bands > 1) attributes.emplace_back(role + "_band", input->band + 1);
+  if (const NoData no_data = input->encoding.no_data; no_data.declared && !std::isnan(no_data.real))
+    attributes.emplace_back(role + "_nodata", to_string(AttributeValue(no_data.real)));
+  if (input->format != "headerless") return attributes;
+  attributes.emplace_back(role + "_dtype", std::string(name_of(input->encoding.type)));
+  attributes.emplace_back(role + "_byte_order", input->encoding.big_endian ? "big" : "little");
+  attributes.emplace_back(role + "_offset", input->header_bytes);
+  return attributes;
+}
 
 Attributes input_identity(Communicator& ranks, std::vector<std::string> files) {
   // Merely viewing a raster leaves these beside it.

@@ -9,6 +9,11 @@
 
 namespace halocorr {
 
+struct RasterInfo;
+
+/// An input's name, and whatever else decides how it was read. None if `input` is null.
+Attributes input_attributes(const std::string& role, const RasterInfo* input);
+
 /// Collective. The attributes `input_files` and `input_stamps`.
 Attributes input_identity(Communicator& ranks, std::vector<std::string> files);
 

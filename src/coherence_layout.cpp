@@ -1,7 +1,5 @@
 #include "src/coherence_layout.hpp"
 
-#include <cmath>
-
 #include "io/map_layout.hpp"
 #include "runtime/text.hpp"
 
@@ -82,19 +80,6 @@ ResultLayout coherence_layout(const CoherenceOptions& options, const SlcInputs& 
   if (const auto grid = inputs.georeferencing())
     put_on_map(layout, grid_of_cells(*grid, region, looks));
   return layout;
-}
-
-Attributes input_attributes(const std::string& role, const RasterInfo* input) {
-  if (input == nullptr) return {};
-  Attributes attributes{{role, input->name}};
-  if (input->bands > 1) attributes.emplace_back(role + "_band", input->band + 1);
-  if (const NoData no_data = input->encoding.no_data; no_data.declared && !std::isnan(no_data.real))
-    attributes.emplace_back(role + "_nodata", to_string(AttributeValue(no_data.real)));
-  if (input->format != "headerless") return attributes;
-  attributes.emplace_back(role + "_dtype", std::string(name_of(input->encoding.type)));
-  attributes.emplace_back(role + "_byte_order", input->encoding.big_endian ? "big" : "little");
-  attributes.emplace_back(role + "_offset", input->header_bytes);
-  return attributes;
 }
 
 }  // namespace halocorr

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/result_file.hpp"
+#include "io/result_identity.hpp"
 #include "src/slc_inputs.hpp"
 
 namespace halocorr {
@@ -18,8 +19,5 @@ inline constexpr const char* dispersion = "amplitude_dispersion";
 /// then, if a count of `pairs` makes it a stack's, the pair. Layers of pairs come first.
 ResultLayout coherence_layout(const CoherenceOptions& options, const SlcInputs& inputs,
                               std::optional<Index> pairs);
-
-/// An input's name, and whatever else decides how it was read.
-Attributes input_attributes(const std::string& role, const RasterInfo* input);
 
 }  // namespace halocorr

@@ -141,15 +141,6 @@ class ExportWork final : public TileWork {
   Index bytes_read_ = 0;
 };
 
-void make_folder_for(const std::string& path) {
-  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-  std::error_code error;
-  if (!folder.empty()) std::filesystem::create_directories(folder, error);
-  if (!error) return;
-  throw InputError(fmt::format("cannot make the folder {}: {}. Choose another name.",
-                               folder.string(), error.message()));
-}
-
 RunSummary export_alone(Communicator& alone, const ExportRequest& request,
                         const RunOptions& options, Observer& observer) {
   const auto first = open_raster(request.source, SampleKind::any);
@@ -164,7 +155,8 @@ RunSummary export_alone(Communicator& alone, const ExportRequest& request,
       throw InputError(
           fmt::format("several planes would be written to {}. Put {{index}} in the name.", path));
     }
-    if (path != options.output) make_folder_for(path);
+    const std::string folder = std::filesystem::path(path).parent_path();
+    if (path != options.output && !folder.empty()) make_folder(folder);
     run.check_outputs(exported_paths(path), {}, first->info().files);
   }
   run.prepare(work, Schedule::all(work.units()));

@@ -8,17 +8,11 @@
 #include "io/hdf5/contents.hpp"
 #include "io/paths.hpp"
 #include "io/sample_values.hpp"
+#include "io/text_lines.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr {
 namespace {
-
-std::string replaced(std::string text, std::string_view field, const std::string& value) {
-  for (std::size_t at = 0; (at = text.find(field, at)) != std::string::npos; at += value.size()) {
-    text.replace(at, field.size(), value);
-  }
-  return text;
-}
 
 /// The two dates of each plane of a result, or else the two indices; or nothing.
 std::vector<std::string> pair_labels(const RasterInfo& info) {

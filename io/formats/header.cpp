@@ -33,11 +33,7 @@ std::optional<double> parse_real(std::string word) {
 Header Header::parse(std::string_view text, std::string_view separators, const std::string& path) {
   Header header(path);
   std::vector<Line> lines = significant_lines(text);
-  for (Line& line : lines) {
-    for (std::size_t at = 0; (at = line.text.find(no_break_space, at)) != std::string::npos;) {
-      line.text.replace(at, no_break_space.size(), 1, ' ');
-    }
-  }
+  for (Line& line : lines) line.text = replaced(line.text, no_break_space, " ");
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::string_view line = lines[i].text;
     const std::size_t end = line.find_first_of(separators);

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include "io/hdf5/contents.hpp"
 #include "io/hdf5/metadata.hpp"
+#include "io/paths.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr {
@@ -36,8 +35,7 @@ Channel completed(const Channel& asked, const Channel& fallback) {
 }  // namespace
 
 std::vector<ProductImage> list_product_images(const std::string& path) {
-  std::error_code unexamined;
-  if (!std::filesystem::is_regular_file(path, unexamined) || !is_hdf5_file(path)) return {};
+  if (!is_regular_file(path) || !is_hdf5_file(path)) return {};
   const hdf5::Check check = hdf5::Check::reading(path);
   const hdf5::Id file = hdf5::open_file(path);
   std::vector<ProductImage> images;
@@ -105,8 +103,7 @@ void choose_common_channel(std::span<RasterSource> sources, Observer& observer) 
   }
   throw InputError(
       fmt::format("the inputs have no polarization in common: {}, and {}. To mix them, give one "
-                  "for each, as in "
-                  "--polarization HH,VV.",
+                  "for each, as in --polarization HH,VV.",
                   describe(products[0].first->name, products[0].second), obstacle));
 }
 

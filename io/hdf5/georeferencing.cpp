@@ -5,6 +5,7 @@
 #include "io/hdf5/attributes.hpp"
 #include "io/hdf5/dataset.hpp"
 #include "io/hdf5/metadata.hpp"
+#include "io/text_lines.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr::hdf5 {
@@ -51,9 +52,7 @@ class GridReader {
   [[nodiscard]] Crs crs() const {
     for (const char* name : {"crs_wkt", "spatial_ref"}) {
       // Attributes come with their line ends spelt out.
-      std::string wkt = find_text(attributes_, name);
-      for (std::size_t at = 0; (at = wkt.find("\\x0a", at)) != std::string::npos;)
-        wkt.replace(at, 4, 1, ' ');
+      const std::string wkt = replaced(find_text(attributes_, name), "\\x0a", " ");
       if (trim(wkt).ends_with(']')) return crs_from_text(wkt);
     }
     if (!mapping_) return crs_from_epsg(in_degrees_ ? 4326 : 0);

@@ -23,12 +23,9 @@ class GrowingLayers::Open {
   };
 
   Open(const std::string& partial, const std::string& name)
-      : check(Check::writing(name)), raw(partial, O_WRONLY, name) {
-    const Id access = check.own(H5Pcreate(H5P_FILE_ACCESS));
-    check(H5Pset_file_locking(access.get(), false, true));
-    check(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18));
-    file = check.own(H5Fopen(partial.c_str(), H5F_ACC_RDWR, access.get()));
-  }
+      : check(Check::writing(name)),
+        raw(partial, O_WRONLY, name),
+        file(hdf5::open_to_extend(check, partial)) {}
 
   hid_t create(const std::string& name, SampleType type, std::vector<hsize_t> sides) {
     constexpr hsize_t chunk_values = 8192;

@@ -55,5 +55,12 @@ Id open_file(const std::string& path) {
   return check.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
 }
 
+Id open_to_extend(const Check& check, const std::string& path) {
+  const Id access = check.own(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_file_locking(access.get(), false, true));
+  check(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18));
+  return check.own(H5Fopen(path.c_str(), H5F_ACC_RDWR, access.get()));
+}
+
 }  // namespace hdf5
 }  // namespace halocorr

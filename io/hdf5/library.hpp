@@ -46,4 +46,7 @@ class Check {
 /// Opens a file to read on this rank alone.
 Id open_file(const std::string& path);
 
+/// Opens an unpublished result on this rank alone, to add to it. It takes no lock.
+Id open_to_extend(const Check& check, const std::string& path);
+
 }  // namespace halocorr::hdf5

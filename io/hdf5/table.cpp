@@ -59,10 +59,7 @@ RowWriter add_table(const StagedFile& result, const std::string& name, const Tab
   check_free_space(name, growth);
 
   const Check check = Check::writing(name);
-  const Id access = check.own(H5Pcreate(H5P_FILE_ACCESS));
-  check(H5Pset_file_locking(access.get(), false, true));
-  check(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18));
-  Id file = check.own(H5Fopen(result.partial().c_str(), H5F_ACC_RDWR, access.get()));
+  Id file = hdf5::open_to_extend(check, result.partial());
   const Index offset = create(check, file.get(), table, row_bytes);
   check(H5Fclose(file.release()));
   return {result.file(), offset, table.rows, row_bytes};

@@ -168,11 +168,10 @@ void check_has_no_header(const std::string& name, std::string_view head) {
                                                    "xz"}});
   for (const auto& [start, kind] : headers) {
     if (!head.starts_with(start)) continue;
-    throw InputError(
-        fmt::format("{} starts with the header of {}, which would be read as samples. Convert it; "
-                    "or give the header's size "
-                    "with --offset, and --samples if anything follows the data.",
-                    name, kind));
+    throw InputError(fmt::format(
+        "{} starts with the header of {}, which would be read as samples. Convert it; "
+        "or give the header's size with --offset, and --samples if anything follows the data.",
+        name, kind));
   }
 }
 

@@ -25,10 +25,9 @@ constexpr int max_depth = 64;
       path, cause));
 }
 
-/// The file with that extension, in lower case unless only the other exists.
-std::string sibling(const fs::path& stem, const char* lower, const char* upper) {
-  const bool shouted = is_present(stem.string() + upper);
-  return stem.string() + (shouted ? upper : lower);
+/// Its name, whether or not it exists.
+std::string sibling(const std::string& stem, const char* extension) {
+  return find_beside(stem, extension).value_or(stem + extension);
 }
 
 Json parse_metadata(const std::string& path) {
@@ -65,7 +64,7 @@ void read_datatype(const std::string& datatype, InterleavedRecord& record) {
 InterleavedRecord read_metadata(const std::string& path, const fs::path& stem, Observer& observer) {
   const Json metadata = parse_metadata(path);
   const Json& global = metadata.at("global");
-  InterleavedRecord record{.path = sibling(stem, ".sigmf-data", ".SIGMF-DATA"),
+  InterleavedRecord record{.path = sibling(stem, ".sigmf-data"),
                            .format = "sigmf",
                            .channels = count_in(global, "core:num_channels", 1, path),
                            .header_file = path};
@@ -115,7 +114,7 @@ std::optional<InterleavedRecord> locate_sigmf(const std::string& name, Observer&
   }
   const bool named = extension == ".sigmf-meta" || extension == ".sigmf-data";
   if (named) stem.replace_extension();
-  const std::string path = sibling(stem, ".sigmf-meta", ".SIGMF-META");
+  const std::string path = sibling(stem, ".sigmf-meta");
   if (!named && (is_present(name) || !is_present(path))) return std::nullopt;
   try {
     return read_metadata(path, stem, observer);

@@ -2,7 +2,7 @@
 
 #include "io/hdf5/contents.hpp"
 #include "io/map_layout.hpp"
-#include "src/coherence_layout.hpp"
+#include "io/result_identity.hpp"
 
 namespace halocorr::calc {
 namespace {

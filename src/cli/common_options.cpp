@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/text_lines.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr::cli {
@@ -124,12 +125,11 @@ std::vector<RasterSource> read_sources(const Arguments& arguments,
   });
   read("frequency", [](RasterSource& source, const std::string& item) {
     if (item != "a" && item != "b") refuse_value("--frequency", item, "A or B");
-    source.channel.frequency.push_back(item == "a" ? 'A' : 'B');
+    source.channel.frequency = upper_case(item);
   });
   read("polarization", [](RasterSource& source, const std::string& item) {
     if (item.size() != 2) refuse_value("--polarization", item, "two letters, such as HH or VV");
-    for (const unsigned char letter : item)
-      source.channel.polarization += static_cast<char>(std::toupper(letter));
+    source.channel.polarization = upper_case(item);
   });
   return sources;
 }

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "io/map_layout.hpp"
-#include "src/coherence_layout.hpp"
+#include "io/result_identity.hpp"
 
 namespace halocorr {
 namespace {

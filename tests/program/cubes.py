@@ -1,14 +1,11 @@
 """The definition in docs/deconvolve.md, in plain float64, for cubes without holes."""
 
 import numpy as np
-from harness import halocorr
-from records import read_datasets
+from harness import make_result, read_datasets
 
 
-def deconvolve(*words, device="cpu", **options):
-    common = ["-o", "out.h5", "--overwrite", "--device", device, "--report", "report.json"]
-    halocorr("deconvolve", *words, *common, **options)
-    return read_datasets("out.h5")
+def deconvolve(*words, **options):
+    return read_datasets(make_result("deconvolve", *words, **options))
 
 
 def interpolation(positions, size, held):

@@ -89,11 +89,31 @@ def read_layers(path):
         }
 
 
-def coherence(*words, device="cpu", **options):
-    """The layers of a run. Its report is left in report.json."""
-    common = ["-o", "out.h5", "--overwrite", "--device", device, "--report", "report.json"]
-    halocorr("coherence", *words, *common, **options)
-    return read_layers("out.h5")
+def read_datasets(path):
+    found = {}
+
+    def keep(name, item):
+        if isinstance(item, h5py.Dataset):
+            found[name] = item[()]
+
+    with h5py.File(path) as file:
+        file.visititems(keep)
+    return found
+
+
+def make_result(*words, output="out.h5", device="cpu", **options):
+    """Returns the name of the result. The report is left in report.json."""
+    common = ["-o", output, "--overwrite", "--device", device, "--report", "report.json"]
+    halocorr(*words, *common, **options)
+    return output
+
+
+def coherence(*words, **options):
+    return read_layers(make_result("coherence", *words, **options))
+
+
+def info(*words):
+    return json.loads(halocorr("info", *words, "--json").stdout)
 
 
 def last_report():

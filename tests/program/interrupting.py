@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from harness import ALL_LAYERS, ENVIRONMENT, PROGRAM, command, halocorr
-from records import read_datasets
+from harness import ALL_LAYERS, ENVIRONMENT, PROGRAM, command, halocorr, read_datasets
 
 PROGRESS = Path("out.h5.partial.ckpt")
 PERIOD = 4

@@ -1,8 +1,7 @@
 """Records to test with, and the definitions in docs/correlate.md in NumPy."""
 
-import h5py
 import numpy as np
-from harness import halocorr
+from harness import make_result, read_datasets
 
 EVERYTHING = ["--g2", "--lags", 60, "--spectrum", 100, "--block-segments", 2500]
 
@@ -14,23 +13,8 @@ def make_record(samples, seed=0):
     return np.stack([a, b], axis=1).astype(np.int16)
 
 
-def read_datasets(path):
-    found = {}
-
-    def keep(name, item):
-        if isinstance(item, h5py.Dataset):
-            found[name] = item[()]
-
-    with h5py.File(path) as file:
-        file.visititems(keep)
-    return found
-
-
-def correlate(*words, device="cpu", **options):
-    """The datasets of a run. Its report is left in report.json."""
-    common = ["-o", "out.h5", "--overwrite", "--device", device, "--report", "report.json"]
-    halocorr("correlate", *words, *common, **options)
-    return read_datasets("out.h5")
+def correlate(*words, **options):
+    return read_datasets(make_result("correlate", *words, **options))
 
 
 def timeless(datasets):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import sar_files as sar
 import xarray
-from harness import ALL_LAYERS, coherence, halocorr, read_layers, refused
+from harness import ALL_LAYERS, coherence, halocorr, info, read_layers, refused
 from PIL import Image
 from sar_files import gdal, needs_gdal
 
@@ -70,7 +70,7 @@ def test_xarray_has_map_coordinates(pair):
         assert dataset.coherence.dims == ("y", "x")
         assert (dataset.x[0], dataset.y[1]) == (470020 + 15, 5549980 - 45)
         assert "UTM zone 32N" in dataset.coherence.spatial_ref.crs_wkt
-    facts = json.loads(halocorr("info", "out.h5", "--json").stdout)
+    facts = info("out.h5")
     assert facts["georeferencing"]["geotransform"] == [470020, 30, 0, 5549980, 0, -30]
 
 

@@ -11,8 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import ENVIRONMENT, assert_same_bits, command, halocorr, last_report, refused
-from records import correlate, demodulate, exact_mean, make_record, read_datasets, timeless
+from harness import (
+    ENVIRONMENT,
+    assert_same_bits,
+    command,
+    halocorr,
+    last_report,
+    read_datasets,
+    refused,
+)
+from records import correlate, demodulate, exact_mean, make_record, timeless
 
 RECORD = make_record(4 * 2500 + 3)
 WORDS = ["--period", 2, "--block-segments", 1000, "--sample-rate", 1.6]

@@ -15,10 +15,11 @@ from harness import (
     command,
     execute,
     halocorr,
+    read_datasets,
     refused,
     save_hdf5,
 )
-from records import EVERYTHING, correlate, make_record, read_datasets
+from records import EVERYTHING, correlate, make_record
 
 RECORD = make_record(90005) >> 8
 JOB = ["correlate", "x.bin", "-o", "out.h5"]

@@ -1,6 +1,5 @@
 """What other programs see in a result, a report and a quicklook."""
 
-import json
 import os
 from pathlib import Path
 
@@ -8,15 +7,11 @@ import h5py
 import numpy as np
 import pytest
 import xarray
-from harness import ALL_LAYERS, coherence, halocorr, last_report, read_layers, save_hdf5
+from harness import ALL_LAYERS, coherence, halocorr, info, last_report, read_layers, save_hdf5
 from PIL import Image
 
 PAIR = ["a.npy", "b.npy"]
 FORMAT_1 = Path(__file__).parent / "data/format_version_1.h5"
-
-
-def info(*words):
-    return json.loads(halocorr("info", *words, "--json").stdout)
 
 
 def test_result_records_how_it_was_made(pair):

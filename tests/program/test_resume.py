@@ -17,11 +17,12 @@ from harness import (
     execute,
     halocorr,
     last_report,
+    read_datasets,
     refused,
     save_pair,
 )
 from interrupting import PROGRESS, make_job, outcome, send, started, take_outputs, wait_until
-from records import make_record, read_datasets
+from records import make_record
 
 JOB = ["coherence", "a.npy", "b.npy", "-o", "out.h5", "--report", "report.json"]
 ON_CPU = [*JOB, "--device", "cpu"]

@@ -1,6 +1,5 @@
 """The files of SAR processors: the same bits from each, and a cause for each refusal."""
 
-import json
 import os
 from pathlib import Path
 
@@ -8,13 +7,9 @@ import h5py
 import numpy as np
 import pytest
 import sar_files as sar
-from harness import ALL_LAYERS, assert_same_bits, coherence, halocorr, read_layers, refused
+from harness import ALL_LAYERS, assert_same_bits, coherence, halocorr, info, read_layers, refused
 from PIL import Image
 from sar_files import needs_gdal
-
-
-def info(*words):
-    return json.loads(halocorr("info", *words, "--json").stdout)
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import PROGRAM, ROOT, assert_same_bits, execute, halocorr, last_report, read_layers
+from harness import (
+    PROGRAM,
+    ROOT,
+    assert_same_bits,
+    execute,
+    halocorr,
+    last_report,
+    read_datasets,
+    read_layers,
+)
 from interrupting import make_job, ranks_here, send, take_outputs, wait_until
-from records import make_record, read_datasets
+from records import make_record
 
 JOBS = ROOT / "jobs"
 ODD_NAME = "it's $(touch made) `touch made`; *.npy"

@@ -6,7 +6,16 @@ import numpy as np
 import pytest
 import sar_files as sar
 import xarray
-from harness import ALL_LAYERS, coherence, halocorr, last_report, read_layers, refused, speckle_pair
+from harness import (
+    ALL_LAYERS,
+    coherence,
+    halocorr,
+    last_report,
+    make_result,
+    read_layers,
+    refused,
+    speckle_pair,
+)
 from reference import assert_agrees, expected_layers
 
 DATES = ["20180813", "20180819", "20180831", "20181006"]
@@ -22,10 +31,8 @@ def images(empty_folder):
     return images
 
 
-def stack(*words, device="cpu", **options):
-    common = ["-o", "stack.h5", "--overwrite", "--device", device, "--report", "report.json"]
-    halocorr("stack", *words, *common, **options)
-    return read_layers("stack.h5")
+def stack(*words, **options):
+    return read_layers(make_result("stack", *words, output="stack.h5", **options))
 
 
 @pytest.mark.parametrize(
