@@ -2,9 +2,9 @@ halocorr_library(commands
   SOURCES coherence.cpp coherence_layout.cpp coherence_quicklook.cpp doctor.cpp export.cpp
           export_plan.cpp info.cpp pair_run.cpp pair_work.cpp panels.cpp report.cpp
           resumable_result.cpp run.cpp simulate_cube.cpp simulate_picture.cpp simulate_record.cpp
-          simulate_scene.cpp slc_inputs.cpp stack.cpp stack_pairs.cpp stats.cpp calc/calc.cpp
-          calc/functions.cpp calc/inputs.cpp calc/layout.cpp calc/parser.cpp calc/pass_work.cpp
-          calc/passes.cpp calc/reducing.cpp calc/scanner.cpp correlate/blocks.cpp
+          simulate_scene.cpp simulated_folder.cpp slc_inputs.cpp stack.cpp stack_pairs.cpp stats.cpp
+          calc/calc.cpp calc/functions.cpp calc/inputs.cpp calc/layout.cpp calc/parser.cpp
+          calc/pass_work.cpp calc/passes.cpp calc/reducing.cpp calc/scanner.cpp correlate/blocks.cpp
           correlate/correlate.cpp correlate/file_input.cpp correlate/layout.cpp correlate/legacy.cpp
           correlate/live_input.cpp correlate/moment_sums.cpp correlate/quicklook.cpp
           correlate/result.cpp correlate/series_sums.cpp correlate/work.cpp
@@ -22,8 +22,9 @@ halocorr_program(halocorr
           cli/command_line.cpp cli/common_options.cpp cli/config_file.cpp cli/console.cpp
           cli/correlate_command.cpp cli/deconvolve_command.cpp cli/doctor_command.cpp
           cli/export_command.cpp cli/info_command.cpp cli/main.cpp cli/match_command.cpp
-          cli/simulate_command.cpp cli/simulate_cube_command.cpp cli/simulate_picture_command.cpp
-          cli/simulate_record_command.cpp cli/stack_command.cpp cli/stats_command.cpp
+          cli/simulate_cube_command.cpp cli/simulate_picture_command.cpp
+          cli/simulate_record_command.cpp cli/simulate_scene_command.cpp cli/stack_command.cpp
+          cli/stats_command.cpp
   LIBRARIES halocorr::commands CLI11::CLI11 fmt::fmt)
 halocorr_precompile(halocorr)
 halocorr_optimise_lightly(halocorr)

@@ -2,18 +2,20 @@
 
 #include <fmt/core.h>
 
-#include <deque>
-#include <filesystem>
-
-#include "io/formats/npy.hpp"
-#include "io/paths.hpp"
-#include "io/plain_array_file.hpp"
 #include "io/raster_reader.hpp"
 #include "io/table.hpp"
+#include "runtime/text.hpp"
 #include "src/layer_work.hpp"
+#include "src/simulated_folder.hpp"
 
 namespace halocorr {
 namespace {
+
+std::string object_name(Index object) { return fmt::format("object_{}", object); }
+
+bool is_object_name(const std::string& name) {
+  return name == object_name(parse_count(name.substr(name.find('_') + 1)).value_or(0));
+}
 
 /// With the picture as its only layer so far.
 ResultLayout picture_layout(const PictureModel& model) {
@@ -84,30 +86,13 @@ void write_hdf5(Communicator& ranks, Run& run, DrawingWork& work, ResultLayout& 
 }
 
 void write_folder(Communicator& ranks, Run& run, DrawingWork& work, const ResultLayout& layout,
-                  const RunOptions& options) {
-  const std::filesystem::path folder = options.output;
-  if (ranks.is_root()) make_folder(folder);
-  std::vector<std::string> paths;
-  paths.reserve(layout.layers.size() + 1);
-  for (const Layer& layer : layout.layers) paths.push_back(folder / (layer.name + ".npy"));
-  paths.push_back(folder / "truth.csv");
-  for (const std::string& path : paths) run.check_outputs({path}, {}, {});
-
-  std::deque<PlainArrayFile> files;
-  std::vector<RowWriter> writers;
-  for (const Layer& layer : layout.layers) {
-    const Shape shape{layout.axes[layer.axes[0]].length, layout.axes[layer.axes[1]].length};
-    files.emplace_back(ranks, paths[files.size()], options.overwrite,
-                       npy_preamble(shape, layer.type), shape.rows,
-                       shape.cols * size_of(layer.type));
-    writers.push_back(files.back().rows());
-  }
+                  const RunOptions& options, Observer& observer) {
   std::string truth = "object,row,col\n";
   for (const Planted& copy : work.planted())
     truth += fmt::format("{},{},{}\n", copy.object, copy.row, copy.col);
-  files.emplace_back(ranks, paths.back(), options.overwrite, truth, 0, 0);
-  work.draw(ranks, run, writers);
-  for (StagedFile& file : files) file.publish();
+  SimulatedFolder folder(ranks, run, options, layout, {{"truth.csv", truth}});
+  work.draw(ranks, run, folder.layers());
+  folder.publish(is_object_name, observer);
 }
 
 }  // namespace
@@ -117,23 +102,18 @@ RunSummary run_simulate_picture(Communicator& ranks, const PictureModel& model, 
   check_raster_shape("--shape", model.shape);
   check_raster_shape("--object-shape", model.object_shape);
   require_cpu_for_simulation(options);
-  const std::string extension = extension_of(options.output);
-  if (extension == ".npy" || extension == ".tif" || extension == ".tiff" || extension == ".png") {
-    throw InputError(fmt::format(
-        "-o {}: a picture comes with its objects. Name a folder, or an .h5 file.", options.output));
-  }
-  allow_many_open_files();
+  const bool as_hdf5 = names_hdf5_simulation(options.output, "a picture comes with its objects");
 
   ResultLayout layout = picture_layout(model);
   DrawingWork work(model, layout);
   for (Index i = 0; i < model.objects; ++i)
-    layout.layers.push_back({fmt::format("object_{}", i), SampleType::float32, {2, 3}});
+    layout.layers.push_back({object_name(i), SampleType::float32, {2, 3}});
   Run run(ranks, options, observer, "simulate picture");
   run.prepare(work, Schedule::all(model.shape.rows));
-  if (extension == ".h5" || extension == ".hdf5" || extension == ".nc") {
+  if (as_hdf5) {
     write_hdf5(ranks, run, work, layout, options);
   } else {
-    write_folder(ranks, run, work, layout, options);
+    write_folder(ranks, run, work, layout, options, observer);
   }
   return run.finish(0, work.bytes_per_row());
 }

@@ -31,8 +31,26 @@ class RecordWork final : public LayerWork {
         std::span(reinterpret_cast<SamplePair*>(tile.outputs.at(0).data()), tile.units.size()));
   }
 
+  void retire(const Tile& tile) override {
+    const std::span samples(reinterpret_cast<const std::int16_t*>(tile.outputs.at(0).data()),
+                            2 * tile.units.size());
+    clipped_ += std::ranges::count_if(
+        samples, [](std::int16_t sample) { return sample == INT16_MIN || sample == INT16_MAX; });
+  }
+
+  /// Collective, after the last tile.
+  void warn_of_clipping(Communicator& ranks, Observer& observer) {
+    ranks.add_up({&clipped_, 1});
+    if (clipped_ == 0) return;
+    observer.warn(fmt::format(
+        "{} of the {} samples are clipped at full scale, so the record's moments are below the "
+        "stated ones. Lower --amplitude.",
+        clipped_, 2 * model_.samples));
+  }
+
  private:
   const RecordModel& model_;
+  Index clipped_ = 0;
 };
 
 }  // namespace
@@ -61,6 +79,7 @@ RunSummary run_simulate_record(Communicator& ranks, const RecordModel& model, Ru
   work.write_to({file.rows()});
   run.stream();
   file.publish();
+  work.warn_of_clipping(ranks, observer);
   return run.finish(0, work.bytes_per_row());
 }
 

@@ -2,20 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <deque>
-#include <filesystem>
-
-#include "io/formats/npy.hpp"
-#include "io/paths.hpp"
-#include "io/plain_array_file.hpp"
 #include "io/raster_reader.hpp"
-#include "runtime/text.hpp"
 #include "src/layer_work.hpp"
+#include "src/simulated_folder.hpp"
 
 namespace halocorr {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr Index most_dates = 2000;
 
 class SceneWork final : public LayerWork {
  public:
@@ -43,7 +37,6 @@ class SceneWork final : public LayerWork {
 
 std::vector<std::string> image_names(std::optional<Index> dates) {
   if (!dates) return {"reference", "secondary"};
-  constexpr Index most_dates = 2000;
   if (*dates < 2 || *dates > most_dates) {
     throw InputError(fmt::format("--dates {} is out of range. Give 2 to {}.", *dates, most_dates));
   }
@@ -72,38 +65,12 @@ ResultLayout scene_layout(const SceneRequest& request) {
   return layout;
 }
 
-void write_hdf5(Communicator& ranks, Run& run, SceneWork& work, ResultLayout layout,
-                const RunOptions& options) {
-  run.check_outputs({options.output}, {}, {});
-  run.prepare(work, Schedule::all(work.shape().rows));
-  append(layout.attributes, run.provenance());
-  ResultFile result(ranks, options.output, options.overwrite, layout);
-  work.write_to(result.layers());
-  run.stream();
-  result.publish();
-}
-
-void write_npy_folder(Communicator& ranks, Run& run, SceneWork& work, const ResultLayout& layout,
-                      const RunOptions& options) {
-  run.prepare(work, Schedule::all(work.shape().rows));
-  if (ranks.is_root()) make_folder(options.output);
-  std::vector<std::string> paths(layout.layers.size());
-  std::ranges::transform(layout.layers, paths.begin(), [&](const Layer& layer) {
-    return fs::path(options.output) / (layer.name + ".npy");
-  });
-  for (const std::string& path : paths) run.check_outputs({path}, {}, {});
-
-  std::deque<PlainArrayFile> files;
-  std::vector<RowWriter> writers;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    const SampleType type = layout.layers[i].type;
-    files.emplace_back(ranks, paths[i], options.overwrite, npy_preamble(work.shape(), type),
-                       work.shape().rows, work.shape().cols * size_of(type));
-    writers.push_back(files.back().rows());
-  }
-  work.write_to(writers);
-  run.stream();
-  for (StagedFile& file : files) file.publish();
+/// Of a pair, a stack or the truth.
+SimulatedFolder::IsOwnName scene_names() {
+  return [dates = image_names(most_dates)](const std::string& name) {
+    return name == "reference" || name == "secondary" || name == "true_coherence" ||
+           name == "true_phase" || std::ranges::binary_search(dates, name);
+  };
 }
 
 }  // namespace
@@ -113,19 +80,24 @@ RunSummary run_simulate_scene(Communicator& ranks, const SceneRequest& request, 
   check_raster_shape("--shape", request.model.shape);
   validate(request.model);
   require_cpu_for_simulation(options);
-  allow_many_open_files();
+  const bool as_hdf5 = names_hdf5_simulation(options.output, "a scene is several rasters");
 
-  const ResultLayout layout = scene_layout(request);
+  ResultLayout layout = scene_layout(request);
   SceneWork work(request, layout);
   Run run(ranks, options, observer, "simulate scene");
-  const std::string extension = extension_of(options.output);
-  if (extension == ".h5" || extension == ".hdf5" || extension == ".nc") {
-    write_hdf5(ranks, run, work, layout, options);
-  } else if (extension == ".npy" || extension == ".tif" || extension == ".tiff") {
-    throw InputError(fmt::format(
-        "-o {}: a scene is several rasters. Name a folder, or an .h5 file.", options.output));
+  run.prepare(work, Schedule::all(work.shape().rows));
+  if (as_hdf5) {
+    run.check_outputs({options.output}, {}, {});
+    append(layout.attributes, run.provenance());
+    ResultFile result(ranks, options.output, options.overwrite, layout);
+    work.write_to(result.layers());
+    run.stream();
+    result.publish();
   } else {
-    write_npy_folder(ranks, run, work, layout, options);
+    SimulatedFolder folder(ranks, run, options, layout);
+    work.write_to(folder.layers());
+    run.stream();
+    folder.publish(scene_names(), observer);
   }
   return run.finish(0, work.bytes_per_row());
 }

@@ -1,5 +1,6 @@
 """Simulated scenes have the statistics that they claim."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,30 @@ def test_scene_depends_on_the_seed_alone():
 def test_existing_scene_needs_overwrite():
     assert simulate("--no-truth", shape="1x1").keys() == {"reference", "secondary"}
     refused(["simulate", "scene", "-o", "scene"], "reference.npy exists")
+
+
+def test_overwrite_removes_the_rest_of_the_earlier_simulation_and_nothing_else():
+    simulate("--dates", 3, shape="4x5")
+    np.save("scene/20200102.npy", np.ones((4, 5)))
+    np.save("scene/20200206.npy", np.ones((9, 9)))
+    kept = {"20200101", "20200113", "20200102", "20200206"}
+    assert simulate("--dates", 2, "--no-truth", shape="3x3", ranks=2).keys() == kept
+    # This one replaces nothing, so what is there may be anyone's.
+    assert simulate("--no-truth", shape="3x3").keys() == kept | {"reference", "secondary"}
+
+    hunt = ["simulate", "picture", "-o", "hunt", "--shape", "40x50", "--object-shape", "4x5"]
+    halocorr(*hunt)
+    np.save("hunt/object_07.npy", np.ones((4, 5)))
+    assert "removed 2 more files" in halocorr(*hunt, "--objects", 1, "--overwrite").stderr
+    assert set(os.listdir("hunt")) == {"object_0.npy", "object_07.npy", "picture.npy", "truth.csv"}
+
+
+def test_clipped_record_gets_a_warning_with_the_count():
+    words = ["simulate", "record", "-o", "x.npy", "--samples", 5000, "--overwrite", "--quiet"]
+    assert halocorr(*words).stderr == ""
+    message = halocorr(*words, "--amplitude", 20000, ranks=2).stderr
+    clipped = np.isin(np.load("x.npy"), [-32768, 32767]).sum()
+    assert f"warning: {clipped} of the 10000 samples are clipped" in message
 
 
 @pytest.mark.parametrize(
