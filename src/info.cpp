@@ -61,7 +61,9 @@ bool is_raster_or_cube(const DatasetEntry& entry) {
 }
 
 Json describe_dataset(const DatasetEntry& entry) {
-  return {{"shape", entry.shape}, {"dtype", entry.type ? Json(name_of(*entry.type)) : Json()}};
+  const std::string type =
+      entry.type ? std::string(name_of(*entry.type)) : printable(entry.columns);
+  return {{"shape", entry.shape}, {"dtype", type.empty() ? Json() : Json(type)}};
 }
 
 Json describe_result(const std::string& path, const Hdf5Contents& contents) {
@@ -112,12 +114,12 @@ Json describe(const RasterSource& source) {
   return {{"file", printable(name.file)}, {"format", "hdf5"}, {"datasets", rasters}};
 }
 
-std::string as_phrase(const Json& value) {
+std::string as_phrase(const Json& value, const char* between_counts = "x") {
   if (value.is_null()) return "none";
   if (value.is_string()) return value;
   if (!value.is_structured()) return value.dump();
   const bool is_size = value.is_array() && std::ranges::all_of(value, &Json::is_number_integer);
-  const char* const separator = is_size ? "x" : " ";
+  const char* const separator = is_size ? between_counts : " ";
   std::string text;
   for (const Json& item : value) text.append(text.empty() ? "" : separator).append(as_phrase(item));
   return text;
@@ -132,7 +134,7 @@ std::string as_text(const Json& facts) {
     }
     text += key + ":\n";
     for (const auto& [name, item] : value.items()) {
-      text += fmt::format("  {:<21} {}\n", name + ":", as_phrase(item));
+      text += fmt::format("  {:<21} {}\n", name + ":", as_phrase(item, name == "pick" ? "," : "x"));
     }
   }
   return text;

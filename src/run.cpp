@@ -23,6 +23,13 @@ void remove_spent_progress(const std::string& target) {
   ProgressFolder(progress_path(target)).remove();
 }
 
+/// For a name that `check_result_name` lets through.
+void warn_of_misleading_name(const std::string& path, Observer& observer) {
+  constexpr std::array others{".fits", ".fit", ".fts", ".fz", ".gz"};
+  if (std::ranges::count(others, extension_of(path)) > 0)
+    observer.warn(path + " is written as uncompressed HDF5, whatever its name says.");
+}
+
 }  // namespace
 
 std::string_view version() { return HALOCORR_VERSION; }
@@ -35,6 +42,7 @@ Run::Run(Communicator& ranks, const RunOptions& options, Observer& observer, std
     : ranks_(ranks), options_(options), observer_(observer), command_(std::move(command)) {}
 
 void Run::identify(ResultLayout& layout, const std::vector<std::string>& inputs) {
+  warn_of_misleading_name(options_.output, observer_);
   append(layout.attributes, input_identity(ranks_, inputs));
   if (!options_.resume || options_.output.empty()) return;
   const std::string target = link_target(options_.output);

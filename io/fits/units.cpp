@@ -70,19 +70,24 @@ Unit read_unit(const File& file, Index offset) {
 }
 
 Unit find_image(const File& file, const std::string& wanted) {
+  const auto parts = split(wanted, ',');
   std::string others;
   for (Index number = 0, offset = 0; offset + block_bytes <= file.size(); ++number) {
     Unit unit = read_unit(file, offset);
     offset = round_up(unit.data.end, block_bytes);
     const std::string name = unit.header.text("EXTNAME").value_or(number == 0 ? "PRIMARY" : "");
-    const bool matches = wanted.empty() || lower_case(trim(wanted)) == lower_case(name) ||
-                         parse_count(wanted) == number;
+    const std::string version = unit.header.word("EXTVER").value_or("1");
+    const bool matches =
+        wanted.empty() || parse_count(wanted) == number ||
+        (lower_case(parts[0]) == lower_case(name) && (parts.size() == 1 || parts[1] == version));
     if (matches && unit.header.word("ZIMAGE") == "t") {
       throw InputError(fmt::format("{} is tile-compressed. Unpack it with funpack.", file.name()));
     }
     if (!unit.is_image()) continue;
     if (matches) return unit;
-    others += fmt::format(" [{}]", name.empty() ? std::to_string(number) : printable(name));
+    others += fmt::format(" [{}]", name.empty()
+                                       ? std::to_string(number)
+                                       : printable(name + (version == "1" ? "" : "," + version)));
   }
   throw InputError(fmt::format("{} has no image{}. {}", file.name(),
                                wanted.empty() ? "" : " [" + printable(wanted) + "]",

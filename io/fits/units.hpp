@@ -28,7 +28,7 @@ struct Unit {
 
 Unit read_unit(const File& file, Index offset);
 
-/// The unit of that name or number, or else the first image.
+/// The image that is `NAME`, `NAME,VERSION` or a number; or if `wanted` is empty, the first.
 Unit find_image(const File& file, const std::string& wanted);
 
 }  // namespace halocorr::fits

@@ -18,10 +18,11 @@ std::unique_ptr<RasterReader> open_headerless(const Candidate& candidate) {
   }
   if (!layout.shape || !layout.type) {
     if (auto reader = try_gdal(candidate)) return reader;
+    if (candidate.head.starts_with("\x1F\x8B\x08"))
+      throw InputError(fmt::format("{} is compressed with gzip. Unpack it with gunzip.", path));
     throw InputError(
         fmt::format("{} is in no known format, and has no .par, .xml, .hdr, .rsc or .vrt header "
-                    "beside it. If it "
-                    "is headerless, give its --shape and --dtype.",
+                    "beside it. If it is headerless, give its --shape and --dtype.",
                     path));
   }
 

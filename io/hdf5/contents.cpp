@@ -47,6 +47,21 @@ std::vector<std::string> read_hdf5_labels(const std::string& path, const std::st
   return labels;
 }
 
+std::optional<Index> find_hdf5_axis(const std::string& path, const std::string& dataset,
+                                    const std::string& scale) {
+  const hdf5::Check check = hdf5::Check::reading(path);
+  const hdf5::Id file = hdf5::open_file(path);
+  const hdf5::Id values = hdf5::open_if_dataset(check, file.get(), dataset);
+  const hdf5::Id coordinates = hdf5::open_if_dataset(check, file.get(), scale);
+  if (!values || !coordinates) return std::nullopt;
+  const std::size_t axes = hdf5::shape_of(check, values.get()).size();
+  for (unsigned axis = 0; axis < axes; ++axis) {
+    // This fails for a dataset that is no scale, and then it is not attached either.
+    if (H5DSis_attached(values.get(), coordinates.get(), axis) > 0) return axis;
+  }
+  return std::nullopt;
+}
+
 Hdf5Contents list_hdf5_contents(const std::string& path) {
   const hdf5::Check check = hdf5::Check::reading(path);
   const hdf5::Id file = hdf5::open_file(path);
@@ -58,10 +73,12 @@ Hdf5Contents list_hdf5_contents(const std::string& path) {
   for (const std::string& name : paths) {
     const hdf5::Id object = check.own(H5Oopen(file.get(), name.c_str(), H5P_DEFAULT));
     if (check(H5Iget_type(object.get())) != H5I_DATASET) continue;
-    const auto match = hdf5::match_sample_type(check, check.own(H5Dget_type(object.get())).get());
+    const hdf5::Id type = check.own(H5Dget_type(object.get()));
+    const auto match = hdf5::match_sample_type(check, type.get());
     contents.datasets.push_back({name, hdf5::shape_of(check, object.get()),
                                  match ? std::optional(match->encoding.type) : std::nullopt,
                                  check(H5DSis_scale(object.get())) > 0});
+    if (!match) contents.datasets.back().columns = hdf5::describe_columns(check, type.get());
     if (const haddr_t offset = H5Dget_offset(object.get()); offset != HADDR_UNDEF)
       contents.datasets.back().offset = static_cast<Index>(offset);
   }

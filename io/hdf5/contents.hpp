@@ -15,6 +15,7 @@ struct DatasetEntry {
   std::optional<SampleType> type;  ///< Absent where the dataset does not hold numbers.
   bool is_axis = false;
   std::optional<Index> offset;  ///< In the file, if its values are stored in one piece.
+  std::string columns;          ///< Of a table of numbers, such as `row:int64,score:float64`.
 };
 
 struct Hdf5Contents {
@@ -28,6 +29,10 @@ struct Hdf5Contents {
 bool is_hdf5_file(const std::string& path);
 
 Hdf5Contents list_hdf5_contents(const std::string& path);
+
+/// The axis of `dataset`, from the slowest, to which the dimension scale `scale` is attached.
+std::optional<Index> find_hdf5_axis(const std::string& path, const std::string& dataset,
+                                    const std::string& scale);
 
 /// The values of a small dataset of strings or of whole numbers, as text. Empty if it is missing.
 std::vector<std::string> read_hdf5_labels(const std::string& path, const std::string& dataset);

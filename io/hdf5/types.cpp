@@ -83,6 +83,18 @@ std::optional<SampleMatch> match_sample_type(const Check& check, hid_t type) {
   return match;
 }
 
+std::string describe_columns(const Check& check, hid_t type) {
+  if (check(H5Tget_class(type)) != H5T_COMPOUND) return "";
+  std::string text;
+  for (int i = 0; i < check(H5Tget_nmembers(type)); ++i) {
+    const auto member = match_real(check, check.own(H5Tget_member_type(type, i)).get());
+    if (!member) return "";
+    text.append(i == 0 ? "" : ",").append(member_name(check, type, i)).append(":");
+    text += name_of(member->encoding.type);
+  }
+  return text;
+}
+
 Id make_type(const Check& check, SampleType type) {
   if (!is_complex(type)) return make_real(check, type, false);
   return make_pair(check, make_real(check, part_of(type), false).get(), "r", "i");

@@ -17,6 +17,9 @@ struct SampleMatch {
 /// Absent for anything that is not a number or a pair of numbers named as complex parts.
 std::optional<SampleMatch> match_sample_type(const Check& check, hid_t type);
 
+/// Each member of a compound of numbers as `name:type`, with commas. Empty for any other type.
+std::string describe_columns(const Check& check, hid_t type);
+
 /// The little-endian type of a sample. Complex samples are a compound `{r, i}`.
 Id make_type(const Check& check, SampleType type);
 

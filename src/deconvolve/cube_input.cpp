@@ -14,6 +14,11 @@ namespace {
 
 /// Numbers in any layout of lines, after a heading if there is one.
 std::vector<double> read_wavelength_list(const std::string& path) {
+  const std::string head = File::open_to_read(path).head(9);
+  if (head == "SIMPLE  =" || head.starts_with("\x93NUMPY") || head.starts_with("\x89HDF")) {
+    throw InputError(fmt::format(
+        "--wavelengths {} is not a text file. Save its numbers with numpy.savetxt.", path));
+  }
   std::vector<double> values;
   const std::vector<Line> lines = read_list(path);
   for (const Line& line : lines) {
@@ -51,18 +56,29 @@ std::vector<Index> outer_sides(const RasterInfo& info) {
   return sides;
 }
 
-/// Among `sides`. Without a word from the user or the header it is the first, unless that has
+/// Of a 4-D cube, from the slowest: by a FITS header, or by the dimension scales of HDF5.
+std::optional<Index> marked_axis(const RasterInfo& info, const std::optional<fits::Unit>& unit) {
+  if (unit) {
+    const auto axis = fits::find_spectral_axis(*unit);
+    return axis ? std::optional<Index>(4 - *axis) : std::nullopt;
+  }
+  if (info.format != "hdf5") return std::nullopt;
+  const std::string& file = info.files.front();
+  const auto axis = find_hdf5_axis(file, info.name.substr(file.size() + 1), "/wavelength");
+  return axis && *axis < 2 ? axis : std::nullopt;
+}
+
+/// Among `sides`. Without a word from the user or the file it is the first, unless that has
 /// one plane, or a list of wavelengths fits only the second.
-Index choose_axis(const DeconvolveRequest& request, const std::optional<fits::Unit>& unit,
+Index choose_axis(const DeconvolveRequest& request, std::optional<Index> marked,
                   const std::vector<Index>& sides, Index listed, Observer& observer) {
-  const auto marked = unit ? fits::find_spectral_axis(*unit) : std::nullopt;
   if (request.wavelength_axis) {
     check_range("--wavelength-axis", static_cast<double>(*request.wavelength_axis), 0,
                 static_cast<double>(sides.size() - 1));
     return *request.wavelength_axis;
   }
   if (sides.size() == 1) return 0;
-  if (marked) return 4 - *marked;
+  if (marked) return *marked;
   const Index axis = sides[0] == 1 || (listed != sides[0] && listed == sides[1]) ? 1 : 0;
   observer.note(fmt::format(
       "using the axis of {} as wavelength, and that of {} as exposures; see --wavelength-axis.",
@@ -104,11 +120,12 @@ CubeInput open_cube(const DeconvolveRequest& request, Observer& observer) {
       refuse_value("--wavelengths", request.wavelengths, "FIRST:LAST, or a text file that exists");
     cube.wavelengths = read_wavelength_list(request.wavelengths);
     cube.files.push_back(request.wavelengths);
-  } else if (request.wavelengths.empty() && info.format == "hdf5") {
+  } else if (info.format == "hdf5") {
     cube.wavelengths = wavelengths_in_hdf5(name.file);
   }
 
-  const Index axis = choose_axis(request, unit, sides, std::ssize(cube.wavelengths), observer);
+  const Index axis =
+      choose_axis(request, marked_axis(info, unit), sides, std::ssize(cube.wavelengths), observer);
   const Index planes = sides[axis];
   check_range("the count of wavelengths,", static_cast<double>(planes), 1, max_planes);
   cube.has_exposures = sides.size() == 2;

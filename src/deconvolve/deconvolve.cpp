@@ -114,6 +114,11 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
   Team team(ranks, cube.exposures, parameters.field.rows, observer);
   deconvolve_exposures(run, team, deconvolver, fitting, subtracting);
   file.publish();
+  if (!subtracting.has_values(ranks)) {
+    observer.warn(
+        "all of the result is NaN: no spaxel has enough valid planes for its polynomial. Check the "
+        "cube for NaN, and --center, --protect and --order.");
+  }
 
   const std::vector<float> pictures = subtracting.gather_pictures(ranks);
   run.after_result([&] {

@@ -1,5 +1,7 @@
 #include "src/deconvolve/work.hpp"
 
+#include <cmath>
+
 namespace halocorr {
 namespace {
 
@@ -94,6 +96,12 @@ Index SubtractWork::bytes_per_unit() const {
   return ((with_model_ ? 2 : 1) * deconvolver_.planes() + 1) * row_bytes();
 }
 
+bool SubtractWork::has_values(Communicator& ranks) const {
+  Index count = has_values_ ? 1 : 0;
+  ranks.add_up({&count, 1});
+  return count > 0;
+}
+
 std::vector<float> SubtractWork::gather_pictures(Communicator& ranks) {
   ranks.add_up(pictures_);
   std::vector<float> values(2 * pictures_.size());
@@ -122,6 +130,9 @@ void SubtractWork::write(const Tile& tile) const {
     copy_into(pictures_, tile.units.begin * row_bytes(), tile.outputs[original]);
     copy_into(pictures_, (rows + tile.units.begin) * row_bytes(), tile.outputs[collapsed]);
   }
+  const std::span means(floats(tile.outputs[collapsed]),
+                        tile.units.size() * deconvolver_.field().cols);
+  if (!std::ranges::all_of(means, [](float mean) { return std::isnan(mean); })) has_values_ = true;
   file_->write(collapsed, tile.units.shifted(exposure_ * rows), tile.outputs[collapsed]);
   const Index size = tile.units.size() * row_bytes();
   for (const Output layer : {residual, model}) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "io/array_file.hpp"
 #include "src/deconvolve/cube_input.hpp"
 
@@ -76,6 +78,9 @@ class SubtractWork final : public CubeWork {
   void write_to(const ArrayFile& file) { file_ = &file; }
   [[nodiscard]] Index bytes_per_unit() const;
 
+  /// Collective, after the last pass. Whether any pixel of the result is not NaN.
+  bool has_values(Communicator& ranks) const;
+
   /// Collective. The first exposure's mean over wavelength, before and then after.
   std::vector<float> gather_pictures(Communicator& ranks);
 
@@ -88,6 +93,7 @@ class SubtractWork final : public CubeWork {
 
   bool with_model_;
   const ArrayFile* file_ = nullptr;
+  mutable std::atomic<bool> has_values_ = false;
   mutable std::vector<Index> pictures_;  ///< Gathered as the fits are. Tiles fill their own rows.
 };
 

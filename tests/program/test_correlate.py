@@ -1,13 +1,12 @@
 """The numbers of `correlate`, and the same bits however the work is shared out."""
 
-import json
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray
-from harness import assert_same_bits, halocorr, last_report
+from harness import assert_same_bits, halocorr, info, last_report, read_datasets
 from PIL import Image
 from records import (
     EVERYTHING,
@@ -18,7 +17,6 @@ from records import (
     exact_mean,
     fourth_moment,
     make_record,
-    read_datasets,
     timeless,
 )
 from scipy import signal
@@ -183,9 +181,10 @@ def test_result_of_format_version_1_opens_whole():
     """data/README.md says how it was made."""
     path = Path(__file__).parent / "data/format_version_1_correlate.h5"
     stored = read_datasets(path)
-    described = json.loads(halocorr("info", path, "--json").stdout)
+    described = info(path)
     assert described["parameters"]["format_version"] == 1
     assert described["layers"]["blocks/fourth_moment"]["shape"] == [3, 2, 2, 2, 2]
+    assert ["pick:", "0,1"] in [line.split() for line in halocorr("info", path).stdout.splitlines()]
     halocorr("simulate", "record", "-o", "x.bin", "--samples", 600, "--seed", 1, "--delay", 1)
     words = ["--period", 2, "--block-segments", 60, "--g2", "--lags", 3, "--spectrum", 8]
     again = correlate("x.bin", *words)

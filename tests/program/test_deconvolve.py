@@ -5,9 +5,8 @@ import h5py
 import numpy as np
 import pytest
 from cubes import deconvolve, expected_residual, ring
-from harness import assert_same_bits, halocorr, last_report, refused
+from harness import assert_same_bits, halocorr, last_report, read_datasets, refused
 from PIL import Image
-from records import read_datasets
 
 fits = pytest.importorskip("astropy.io.fits")
 RANGE = ["--wavelengths", "1.5:2.4"]
@@ -127,6 +126,35 @@ def test_every_exposure_is_done_alone_along_either_axis(device):
     np.testing.assert_array_equal(swapped["collapsed"][2], alone["collapsed"])
 
 
+def test_axis_of_wavelength_is_the_one_that_the_file_marks():
+    simulate("--shape", "6x7", "--planes", 4, "--exposures", 4)
+    halocorr("deconvolve", "cube.h5", "-o", "out.h5", *RANGE)
+    with h5py.File("out.h5") as file:
+        assert file["residual"].dims[1][0].name == "/wavelength"
+    times = fits.Header({"CTYPE4": "TIME", "CRVAL4": 58000, "CDELT4": 1})
+    fits.writeto("night.fits", np.ones((4, 5, 6, 7)), times)
+    assert len(deconvolve("night.fits", *RANGE)["wavelength"]) == 5
+
+
+def test_extension_is_named_with_its_version():
+    units = [fits.ImageHDU(np.ones((3 + n, 5, 6)), name="SCI", ver=n) for n in (1, 2)]
+    fits.HDUList([fits.PrimaryHDU(), *units]).writeto("two.fits")
+    assert len(deconvolve("two.fits[sci, 2]", *RANGE)["wavelength"]) == 5
+    refused(["info", "two.fits[SCI,3]"], "[SCI] [SCI,2]")
+
+
+def test_result_of_nothing_but_nan_and_a_misleading_name_get_warnings():
+    cube = np.full((4, 12, 6), np.nan)
+    np.save("cube.npy", cube)
+    job = ["deconvolve", "cube.npy", "--wavelengths", "1:1.01", "--device", "cpu", "--quiet", "-o"]
+    message = halocorr(*job, "none.fits.gz").stderr
+    assert "all of the result is NaN" in message
+    assert "none.fits.gz is written as uncompressed HDF5" in message
+    cube[:, 9:] = 1
+    np.save("cube.npy", cube)
+    assert halocorr(*job, "some.fits", ranks=2).stderr == ""
+
+
 def test_muse_cube_keeps_its_header_and_coordinates(device, real_data):
     wcs = pytest.importorskip("astropy.wcs")
     source = real_data("muse") / "subcub_mosaic.fits"
@@ -155,6 +183,7 @@ def test_muse_cube_keeps_its_header_and_coordinates(device, real_data):
         ({"CRVAL3": 10, "CRPIX3": 2, "CDELT3": 2, "PC3_3": -0.5}, [11, 10, 9, 8]),
         ({"CRVAL3": 10, "CRPIX3": 1, "CDELT3": 1, "CD3_3": 3}, [10, 13, 16, 19]),
         ({"CTYPE3": "WAVE-LOG", "CRVAL3": 10, "CDELT3": 1}, 10 * np.exp([0.1, 0.2, 0.3, 0.4])),
+        ({"DC-FLAG": 1, "CRVAL3": 3, "CD3_3": 0.1}, 10 ** np.array([3.1, 3.2, 3.3, 3.4])),
     ],
 )
 def test_wavelengths_follow_the_fits_standard(cards, expected):
@@ -193,6 +222,10 @@ def test_list_of_wavelengths_as_people_save_it():
         (["cube.npy", *RANGE, "--memory", "1KiB"], "one tile needs"),
         (["flat.npy", *RANGE], "3 dimensions"),
         (["radio.fits"], "CTYPE3 'FREQ'"),
+        (["times.fits"], "CTYPE3 'TIME'"),
+        (["speeds.fits"], "CUNIT3 'km s-1'"),
+        (["times.fits.gz"], "gunzip"),
+        (["cube.npy", "--wavelengths", "radio.fits"], "not a text file"),
     ],
 )
 def test_bad_request_is_refused(words, phrase):
@@ -200,8 +233,13 @@ def test_bad_request_is_refused(words, phrase):
     np.save("flat.npy", np.ones((5, 6)))
     Path("three.txt").write_text("1 2 3")
     Path("word.txt").write_text("1 2\n3 four")
-    cards = fits.Header({"CTYPE3": "FREQ", "CRVAL3": 1e9, "CDELT3": 1e8})
-    fits.writeto("radio.fits", np.ones((4, 5, 6)), cards)
+    for name, card in {
+        "radio.fits": {"CTYPE3": "FREQ"},
+        "times.fits": {"CTYPE3": "TIME"},
+        "times.fits.gz": {},
+        "speeds.fits": {"CUNIT3": "km s-1"},
+    }.items():
+        fits.writeto(name, np.ones((4, 5, 6)), fits.Header({**card, "CRVAL3": 1e9, "CDELT3": 1e8}))
     refused(["deconvolve", *words, "-o", "out.h5"], phrase)
 
 

@@ -1,10 +1,9 @@
-import json
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from harness import command, execute, halocorr, last_report, refused
+from harness import command, execute, halocorr, info, last_report, refused
 from matching import METRICS, assert_map, match, parse, places, save, scores, stored
 from PIL import Image
 
@@ -247,9 +246,10 @@ def test_simulated_copies_are_where_the_truth_says():
 def test_result_of_format_version_1_opens_whole():
     """data/README.md says how it was made."""
     path = Path(__file__).parent / "data/format_version_1_match.h5"
-    described = json.loads(halocorr("info", path, "--json").stdout)
+    described = info(path)
     assert described["parameters"]["format_version"] == 1
     assert described["layers"].keys() == {"hits", "score/0"}
+    assert described["layers"]["hits"]["dtype"] == "object:int64,row:int64,col:int64,score:float64"
     hits, maps = stored(path)
     words = ["--shape", "20x30", "--object-shape", "4x6", "--objects", 1, "--seed", 1]
     halocorr("simulate", "picture", "-o", "hunt.h5", *words)
