@@ -1,10 +1,12 @@
 #include "io/case_file.hpp"
 
 #include <fmt/core.h>
+#include <libdeflate.h>
 
 #include <charconv>
 #include <cmath>
 
+#include "io/records/live_stream.hpp"
 #include "io/text_file.hpp"
 #include "io/text_lines.hpp"
 #include "runtime/error.hpp"
@@ -27,8 +29,7 @@ std::optional<Index> parse_integer(std::string_view word) {
 
 class Parser {
  public:
-  explicit Parser(const std::string& path)
-      : path_(path), text_(read_text_file(path, max_file_bytes)), rest_(text_) {
+  Parser(std::string path, std::string_view text) : path_(std::move(path)), rest_(text) {
     // The `copy` command of Windows ends the files that it joins with Ctrl-Z.
     if (rest_.ends_with('\x1A')) rest_.remove_suffix(1);
   }
@@ -116,13 +117,20 @@ class Parser {
   }
 
   std::string path_;
-  std::string text_;
   std::string_view rest_;
   Index line_ = 1;
 };
 
 }  // namespace
 
-CaseFile read_case_file(const std::string& path) { return Parser(path).parse(); }
+CaseFile read_case_file(Communicator& ranks, const std::string& path) {
+  if (!ranks.broadcast_flag(LiveStream::is_live(path)))
+    return Parser(path, read_text_file(path, max_file_bytes)).parse();
+  const std::string text =
+      ranks.broadcast(ranks.is_root() ? read_text_stream(path, max_file_bytes) : "");
+  CaseFile cases = Parser(path == "-" ? "standard input" : path, text).parse();
+  cases.stream_crc = libdeflate_crc32(0, text.data(), text.size());
+  return cases;
+}
 
 }  // namespace halocorr

@@ -1,7 +1,11 @@
 #include "io/text_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <iconv.h>
+
+#include <array>
+#include <cerrno>
 
 #include "io/file.hpp"
 #include "runtime/error.hpp"
@@ -34,15 +38,8 @@ std::string decode(std::string bytes, const std::string& path) {
   return *text;
 }
 
-}  // namespace
-
-std::string read_text_file(const std::string& path, Index max_bytes) {
-  const File file = File::open_to_read(path);
-  if (file.size() > max_bytes) {
-    throw InputError(fmt::format("{} holds {}, more than the limit of {}. Is it the right file?",
-                                 path, format_bytes(file.size()), format_bytes(max_bytes)));
-  }
-  std::string text = decode(file.head(max_bytes), path);
+std::string made_plain(std::string bytes, const std::string& path) {
+  std::string text = decode(std::move(bytes), path);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
 
   // In place, because a case file can be large.
@@ -52,6 +49,35 @@ std::string read_text_file(const std::string& path, Index max_bytes) {
   }
   text.resize(length);
   return text;
+}
+
+}  // namespace
+
+std::string read_text_file(const std::string& path, Index max_bytes) {
+  const File file = File::open_to_read(path);
+  if (file.size() > max_bytes) {
+    throw InputError(fmt::format("{} holds {}, more than the limit of {}. Is it the right file?",
+                                 path, format_bytes(file.size()), format_bytes(max_bytes)));
+  }
+  return made_plain(file.head(max_bytes), path);
+}
+
+std::string read_text_stream(const std::string& path, Index max_bytes) {
+  const std::string name = path == "-" ? "standard input" : path;
+  std::optional<File> file;
+  const int descriptor =
+      path == "-" ? STDIN_FILENO : file.emplace(path, O_RDONLY, path).descriptor();
+  std::string bytes;
+  std::array<char, 65536> piece{};
+  while (std::ssize(bytes) <= max_bytes) {
+    const Index count = read(descriptor, piece.data(), piece.size());
+    if (count == 0) return made_plain(std::move(bytes), name);
+    if (count < 0 && errno != EINTR)
+      throw RunError(fmt::format("cannot read {}: {}.", name, system_message(errno)));
+    bytes.append(piece.data(), std::max<Index>(count, 0));
+  }
+  throw InputError(fmt::format("{} gives more than the limit of {}. Is it the right input?", name,
+                               format_bytes(max_bytes)));
 }
 
 }  // namespace halocorr

@@ -11,4 +11,7 @@ namespace halocorr {
 /// `max_bytes`.
 std::string read_text_file(const std::string& path, Index max_bytes);
 
+/// The same from a pipe, or for `-` from standard input, read to its end.
+std::string read_text_stream(const std::string& path, Index max_bytes);
+
 }  // namespace halocorr

@@ -86,16 +86,17 @@ void run(const Session& session) {
 }  // namespace
 
 Command match_command() {
-  const Options own{{"metric", "NAME", "reldiff (default) or ssd, where lower is better; or zncc"},
-                    {"threshold", "T", "Report every position strictly better than T, or perfect"},
-                    {"first", "", "With --threshold, only each object's first"},
-                    {"best", "K", "Otherwise report each object's K best (default 1)"},
-                    {"map", "", "Also store every position's score in the result"},
-                    {"quicklook", "FILE.png", "Outline the hits on the picture"},
-                    {"cases", "FILE", "Take the threshold, pictures and objects from a text file"},
-                    {"rule", "three|single",
-                     "For --cases: three objects by the mean (default), or one by the sum"},
-                    {"object-shape", "RxC", "Size of headerless objects"}};
+  const Options own{
+      {"metric", "NAME", "reldiff (default) or ssd, where lower is better; or zncc"},
+      {"threshold", "T", "Report every position strictly better than T, or perfect"},
+      {"first", "", "With --threshold, only each object's first"},
+      {"best", "K", "Otherwise report each object's K best (default 1)"},
+      {"map", "", "Also store every position's score in the result"},
+      {"quicklook", "FILE.png", "Outline the hits on the picture"},
+      {"cases", "FILE", "Take the threshold, pictures and objects from a text file, or -"},
+      {"rule", "three|single",
+       "For --cases: three objects by the mean (default), or one by the sum"},
+      {"object-shape", "RxC", "Size of headerless objects"}};
   return {.name = "match",
           .summary = "Find objects in a large picture",
           .operands = {{"picture", "PICTURE", "The raster to search"},

@@ -163,12 +163,13 @@ Index store(const CaseFile& cases, std::vector<Find> finds, ResultFile& result,
 RunSummary run_cases(Communicator& ranks, const std::string& path, CaseRule rule,
                      const RunOptions& options, Observer& observer, const Printer& print) {
   Run run(ranks, options, observer, "match");
-  const CaseFile cases = read_case_file(path);
+  const CaseFile cases = read_case_file(ranks, path);
   ResultLayout layout{.attributes = {{"cases", path},
                                      {"rule", rule == CaseRule::three ? "three" : "single"},
                                      {"threshold", cases.threshold}}};
-  run.identify(layout, {path});
-  run.check_outputs(optional_result(options.output), {}, {path});
+  if (cases.stream_crc) layout.attributes.emplace_back("cases_crc", *cases.stream_crc);
+  run.identify(layout, std::vector(cases.stream_crc ? 0 : 1, path));
+  run.check_outputs(optional_result(options.output), {}, {path == "-" ? "/dev/stdin" : path});
   warn_of_oversize(cases, observer);
   ObjectSet objects(rule == CaseRule::three ? Metric::reldiff : Metric::reldiff_sum);
   for (const Square& object : cases.objects) objects.add(object.view());

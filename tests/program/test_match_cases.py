@@ -73,6 +73,14 @@ def test_files_are_read_as_people_save_them(saved):
     assert halocorr("match", "--cases", "cases.txt").stdout == SMALL_FINDS
 
 
+def test_cases_come_through_a_pipe_and_resume_tells_one_text_from_another():
+    job = ["match", "-o", "out.h5", "--resume", "--cases"]
+    assert halocorr(*job, "-", input=SMALL, ranks=2).stdout == SMALL_FINDS
+    assert "already complete" in halocorr(*job, "-", input=SMALL).stderr
+    refused([*job, "-"], "cases_crc", input=SMALL.replace("3 4", "3 5"))
+    refused([*job, "/dev/stdin"], "/dev/stdin, line 2: 'x'", input="0.1\nx")
+
+
 def test_objects_larger_than_a_picture_are_warned_of_once():
     Path("cases.txt").write_text("0.1 2  4 1 5  6 1 7  3  7 1 5  8 2 5 5 5 5  9 2 1 1 1 1")
     done = halocorr("match", "--cases", "cases.txt", "--rule", "single", "--quiet")
