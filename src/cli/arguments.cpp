@@ -5,8 +5,20 @@
 
 namespace halocorr::cli {
 
-void Arguments::set_default(const std::string& name, const std::string& value) {
-  if (values_.emplace(name, value).second) defaults_.insert(name);
+void Arguments::set_default(const std::string& name, const std::string& value,
+                            const std::string& place) {
+  if (values_.emplace(name, value).second) defaults_.emplace(name, place);
+}
+
+std::optional<std::string> Arguments::place_blamed_by(std::string_view message) const {
+  for (const std::string_view word : split_words(message.substr(0, message.find(". ")), " ,:")) {
+    if (word != "-o" && !word.starts_with("--")) continue;
+    const std::string name(word == "-o" ? "output" : word.substr(2));
+    if (!has(name) || flag(name)) continue;
+    const auto found = defaults_.find(name);
+    return found == defaults_.end() ? std::nullopt : std::optional(found->second);
+  }
+  return std::nullopt;
 }
 
 void Arguments::give_way(const std::string& name, const std::vector<std::string>& rivals) {

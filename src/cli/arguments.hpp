@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -16,8 +15,11 @@ class Arguments {
  public:
   void set(const std::string& name, std::string value) { values_[name] = std::move(value); }
 
-  /// From a config file. It gives way to a value that is there, and in `give_way`.
-  void set_default(const std::string& name, const std::string& value);
+  /// From `place` in a config file. It gives way to a value that is there, and in `give_way`.
+  void set_default(const std::string& name, const std::string& value, const std::string& place);
+
+  /// Where a config file gave the first value that an error's first sentence is about.
+  [[nodiscard]] std::optional<std::string> place_blamed_by(std::string_view message) const;
 
   /// For options that exclude each other: if `name` was typed, drops the config file's `rivals`.
   void give_way(const std::string& name, const std::vector<std::string>& rivals);
@@ -44,7 +46,7 @@ class Arguments {
 
  private:
   std::map<std::string, std::string> values_;
-  std::set<std::string> defaults_;
+  std::map<std::string, std::string> defaults_;  ///< Their places.
 };
 
 }  // namespace halocorr::cli

@@ -20,7 +20,7 @@ Examples:
 'halocorr COMMAND --help' describes a command. Each runs the same way alone, under
 'mpirun --bind-to none -n N' and under srun. Sizes are ROWSxCOLS (azimuth x range).
 
-Exit status: 0 done, 2 bad usage or input, 1 failure while running.)";
+Exit status: 0 done, 2 bad usage or input, 1 failure while running, 75 stopped and resumable.)";
 
 std::string version_text() {
   const std::string cuda = gpu::toolkit_version();
@@ -100,15 +100,36 @@ void declare(CLI::App& app, const Command& command, Arguments& arguments) {
   app.get_formatter()->column_width(27);
 }
 
+/// Whether the first name in `word` is that of an input, which `words` give as NAME=FILE.
+bool starts_with_an_input(std::string_view word, const std::vector<std::string>& words) {
+  word.remove_prefix(std::min(word.find_first_not_of('-'), word.size()));
+  const std::string start = std::string(word.substr(0, word.find_first_of(" +-*/<>=!"))) + "=";
+  return std::ranges::any_of(words,
+                             [&](const std::string& other) { return other.starts_with(start); });
+}
+
+/// For a word that names no option: `-h`, `-oFILE`, or a misspelt `--name`.
+bool looks_like_an_option(std::string_view word, bool is_first) {
+  const std::string_view name = word.substr(0, word.find('='));
+  return word == "-h" || (word.starts_with("-o") && !is_first) ||
+         (name.starts_with("--") &&
+          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string_view::npos);
+}
+
 /// CLI11 would take an expression such as `-a` for an option, but not with a space before it.
 void shield_expression(const Command& command, std::vector<std::string>& words) {
   if (command.operands.empty() || command.operands[0].name != "expression") return;
-  for (std::size_t i = 0; i < words.size(); ++i) {
+  for (std::size_t i = 0; i < words.size() && words[i].starts_with('-'); ++i) {
     std::string& word = words[i];
-    if (word == "-o" || word == "--output") ++i;
-    const bool is_option =
-        word == "-h" || word.starts_with("--") || (word.starts_with("-o") && i > 0);
-    if (word.starts_with('-') && !is_option) word.insert(0, 1, ' ');
+    const std::string name = word == "-o" ? "--output" : word.substr(0, word.find('='));
+    const auto option = std::ranges::find_if(
+        command.options, [&](const Option& each) { return name == "--" + each.name; });
+    if (option != command.options.end()) {
+      if (!option->value.empty() && word.find('=') == std::string::npos) ++i;
+    } else if (starts_with_an_input(word, words) || !looks_like_an_option(word, i == 0)) {
+      word.insert(0, 1, ' ');
+      return;
+    }
   }
 }
 
@@ -116,7 +137,9 @@ void shield_expression(const Command& command, std::vector<std::string>& words) 
 void check_complete(const Command& command, const Arguments& arguments) {
   const auto require = [&](const Option& option, const std::string& shown) {
     if (arguments.text(option.name) == "") {
-      throw InputError(fmt::format("{} is empty. Give it a value, or leave it out.", shown));
+      const auto place = arguments.place_blamed_by(shown);
+      throw InputError(fmt::format("{}{} is empty. Give it a value, or leave it out.",
+                                   place ? *place + ": " : "", shown));
     }
     if (!option.required || arguments.has(option.name)) return;
     throw InputError(

@@ -21,6 +21,11 @@ std::string option_name(std::string_view key) {
   return name;
 }
 
+struct Setting {
+  std::string value;
+  std::string place;
+};
+
 class ConfigReader {
  public:
   ConfigReader(const std::string& path, const Command& command,
@@ -29,11 +34,12 @@ class ConfigReader {
 
   /// `heading` is the table's name with spaces for dots, as a command's is.
   void read(const toml::table& table, const std::string& heading) {
-    std::map<std::string, std::string> values;
+    std::map<std::string, Setting> values;
     for (const auto& [key, node] : table) {
       if (node.is_table()) continue;
       const std::string name = option_name(key.str());
-      if (!values.emplace(name, value_of(find_option(name, node), node)).second) {
+      if (!values.emplace(name, Setting{value_of(find_option(name, node), node), place_of(node)})
+               .second) {
         refuse(node, fmt::format("{} is given twice. Remove one.", name));
       }
     }
@@ -55,11 +61,15 @@ class ConfigReader {
     }
   }
 
-  [[nodiscard]] const std::map<std::string, std::string>& found() const { return found_; }
+  [[nodiscard]] const std::map<std::string, Setting>& found() const { return found_; }
 
  private:
+  [[nodiscard]] std::string place_of(const toml::node& node) const {
+    return fmt::format("{}, line {}", path_, node.source().begin.line);
+  }
+
   [[noreturn]] void refuse(const toml::node& node, const std::string& problem) const {
-    throw InputError(fmt::format("{}, line {}: {}", path_, node.source().begin.line, problem));
+    throw InputError(place_of(node) + ": " + problem);
   }
 
   [[nodiscard]] const Option& find_option(const std::string& name, const toml::node& node) const {
@@ -105,7 +115,7 @@ class ConfigReader {
   const std::string& path_;
   const Command& command_;
   const std::vector<Command>& commands_;
-  std::map<std::string, std::string> found_;
+  std::map<std::string, Setting> found_;
 };
 
 toml::table parse_toml(const std::string& path) {
@@ -130,7 +140,8 @@ void apply_config_file(const std::string& path, const Command& command,
                        const std::vector<Command>& commands, Arguments& arguments) {
   ConfigReader reader(path, command, commands);
   reader.read(parse_toml(path), "");
-  for (const auto& [name, value] : reader.found()) arguments.set_default(name, value);
+  for (const auto& [name, setting] : reader.found())
+    arguments.set_default(name, setting.value, setting.place);
 }
 
 }  // namespace halocorr::cli

@@ -45,12 +45,15 @@ void dispatch(Communicator& ranks, const std::vector<std::string>& words, Stopwa
                              simulate_cube_command()};
   const Invocation invocation = parse_command_line(commands, words);
   Console console(ranks.is_root(), invocation.arguments.flag("quiet"));
-  if (invocation.command == nullptr) {
-    console.print(invocation.text);
-  } else {
-    if (!stops_on_request(*invocation.command)) stop_catching(signals);
+  if (invocation.command == nullptr) return console.print(invocation.text);
+  if (!stops_on_request(*invocation.command)) stop_catching(signals);
+  try {
     invocation.command->run(
         {ranks, console, invocation.arguments, quote_command_line(words), clock});
+  } catch (const InputError& error) {
+    if (const auto place = invocation.arguments.place_blamed_by(error.what()))
+      throw InputError(*place + ": " + error.what());
+    throw;
   }
 }
 

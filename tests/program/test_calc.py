@@ -1,11 +1,10 @@
-import json
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 import sar_files as sar
-from harness import halocorr, last_report, refused, save_hdf5
+from harness import halocorr, info, last_report, make_result, read_datasets, refused, save_hdf5
 
 FORMAT_1 = Path(__file__).parent / "data/format_version_1_calc.h5"
 
@@ -16,11 +15,8 @@ def save(**arrays):
     return [f"{name}={name}.npy" for name in arrays]
 
 
-def calc(expression, *words, device="cpu", **options):
-    common = ["-o", "out.h5", "--overwrite", "--device", device, "--report", "report.json"]
-    halocorr("calc", expression, *words, *common, **options)
-    with h5py.File("out.h5") as file:
-        return file["result"][()]
+def calc(*words, **options):
+    return read_datasets(make_result("calc", *words, **options))["result"]
 
 
 def noise(shape, dtype=np.float32, seed=0):
@@ -145,6 +141,15 @@ def test_a_scalar_is_printed_once(device):
     assert halocorr("calc", "0/0").stdout == "nan\n"
 
 
+def test_expression_may_start_as_an_option_does():
+    inputs = save(a=np.array([[2.0]]), off=np.array([[3.0]]))
+    for expression, value in {"--a": 2, "--(a)": 2, "-off*2": -6}.items():
+        assert calc("--double", "--threads", 1, expression, *inputs) == value
+    assert halocorr("calc", "--report", "-r.json", "--", "--pi").stdout == f"{np.pi}\n"
+    assert Path("-r.json").exists()
+    refused(["calc", "--dobule", "a", *inputs], "does not take '--dobule'")
+
+
 def test_an_image_can_be_made_from_nothing():
     np.testing.assert_array_equal(calc("row * 3 + col", "--shape", "2x3"), [[0, 1, 2], [3, 4, 5]])
 
@@ -204,7 +209,7 @@ def test_declared_no_data_is_nan_but_a_lone_complex_zero_is_data(device):
 def test_georeferencing_follows_the_data():
     mapped = sar.envi(noise((6, 7)), "m", sar.MAP_INFO)
     calc("a * m", *save(a=noise((2, 6, 7))), f"m={mapped}")
-    described = json.loads(halocorr("info", "out.h5", "--json").stdout)
+    described = info("out.h5")
     assert described["georeferencing"]["geotransform"] == list(sar.UTM_GRID)
     assert described["georeferencing"]["epsg"] == 32632
     assert described["parameters"]["expression"] == "a * m"
@@ -250,7 +255,7 @@ def test_outputs_are_checked():
 
 def test_result_of_format_version_1_opens_whole():
     """data/README.md says how it was made."""
-    described = json.loads(halocorr("info", FORMAT_1, "--json").stdout)
+    described = info(FORMAT_1)
     assert described["parameters"]["format_version"] == 1
     assert described["layers"] == {"result": {"shape": [6, 10], "dtype": "complex64"}}
     halocorr("simulate", "scene", "-o", "scene.h5", "--shape", "6x10", "--seed", 1)

@@ -122,9 +122,17 @@ def test_command_line_wins_and_config_can_hold_everything(pair):
         ("window = " + "[" * 20000, "line 1"),
         ("a." * 20000 + "a = 1", "dots"),
         ("#" * 70000, "64KiB"),
+        ('looks = "2x2"\nwindow = "5"', "line 2: --window '5' is not understood"),
+        ('[coherence]\n\nlooks = "99x1"', "line 3: --looks 99x1 is larger"),
+        ('mask = ""', "line 1: --mask RASTER is empty"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_bad_config_is_refused_with_its_place(pair, text, phrase):
     Path("job.toml").write_text(text)
     refused([*JOB, "--config", "job.toml"], "job.toml", phrase)
+
+
+def test_config_is_not_blamed_for_a_value_that_was_typed(pair):
+    Path("job.toml").write_text('window = "5x5"')
+    refused([*JOB, "--config", "job.toml", "--window", "5"], "halocorr: --window '5'")
