@@ -16,6 +16,8 @@ halocorr_library(commands
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(halocorr_commands PRIVATE HALOCORR_VERSION="${PROJECT_VERSION}")
 halocorr_precompile(halocorr_commands fmt/format.h)
+# These only put a little JSON together, which is slow to compile.
+set_source_files_properties(info.cpp report.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 halocorr_program(halocorr
   SOURCES cli/arguments.cpp cli/calc_command.cpp cli/coherence_command.cpp cli/coherence_options.cpp
