@@ -85,9 +85,8 @@ Unit find_image(const File& file, const std::string& wanted) {
     }
     if (!unit.is_image()) continue;
     if (matches) return unit;
-    others += fmt::format(" [{}]", name.empty()
-                                       ? std::to_string(number)
-                                       : printable(name + (version == "1" ? "" : "," + version)));
+    const std::string full_name = version == "1" ? name : fmt::format("{},{}", name, version);
+    others += fmt::format(" [{}]", name.empty() ? std::to_string(number) : printable(full_name));
   }
   throw InputError(fmt::format("{} has no image{}. {}", file.name(),
                                wanted.empty() ? "" : " [" + printable(wanted) + "]",
