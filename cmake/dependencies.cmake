@@ -1,3 +1,4 @@
+# What the libraries link must also be found by halocorr-config.cmake.in.
 find_package(Threads REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 
@@ -27,3 +28,8 @@ find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
 find_library(FFTW_LIBRARY fftw3 REQUIRED)
 find_path(LIBDEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
 find_library(LIBDEFLATE_LIBRARY deflate REQUIRED)
+foreach(name FFTW LIBDEFLATE)
+  add_library(halocorr::${name} UNKNOWN IMPORTED)
+  set_target_properties(halocorr::${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
+                        INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endforeach()

@@ -32,6 +32,8 @@ endfunction()
 
 # A static library halocorr_NAME, also known as halocorr::NAME. CUDA lists the sources that need
 # the toolkit, and NO_CUDA those that stand in for them without it.
+#
+# It can go into a shared library. Without interposition, the compiler inlines as in a program.
 function(halocorr_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;CUDA;NO_CUDA;PUBLIC;PRIVATE" ${ARGN})
   set(target halocorr_${name})
@@ -45,6 +47,10 @@ function(halocorr_library name)
   endif()
   target_link_libraries(${target} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
   halocorr_configure(${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_property(GLOBAL APPEND PROPERTY HALOCORR_LIBRARIES ${target})
 endfunction()
 
 function(halocorr_program target)

@@ -15,11 +15,19 @@ struct Loaded {
   std::string why_not;
 };
 
+/// Beside the program's folder in an installation, a build or a bundle. Otherwise the bare name,
+/// for the run path that the CMake target gives to other projects' programs and libraries.
 std::string module_path() {
   if (const char* const chosen = std::getenv("HALOCORR_GDAL_MODULE")) return chosen;
+  constexpr const char* name = "halocorr_gdal.so";
   std::error_code unknown;
-  return std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path().parent_path() /
-         "lib/halocorr_gdal.so";
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", unknown);
+  if (unknown) return name;
+  for (const char* const folder : {HALOCORR_MODULE_FROM_PROGRAM, "../lib"}) {
+    const std::filesystem::path path = (program.parent_path() / folder / name).lexically_normal();
+    if (std::filesystem::exists(path, unknown)) return path;
+  }
+  return name;
 }
 
 const Loaded& loaded() {
