@@ -34,9 +34,9 @@ may_use_sudo() {
 }
 
 install_build_packages() {
-  install_packages g++ make cmake pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev \
-    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libdeflate-dev libpng-dev \
-    libfftw3-dev libpugixml-dev libgdal-dev
+  install_packages g++ make ninja-build cmake pkg-config openmpi-bin libopenmpi-dev \
+    libhdf5-openmpi-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev \
+    libdeflate-dev libpng-dev libfftw3-dev libpugixml-dev libgdal-dev
 }
 
 # find_python REQUIREMENTS MODULE... sets PYTHON to an interpreter that has the modules: the one
@@ -63,6 +63,8 @@ install_in_venv() {
 build() {
   local more processes=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
   read -ra more <<<"${HALOCORR_CMAKE_OPTIONS:-}"
+  # Ninja keeps more cores busy. A folder that is already configured keeps its generator.
+  if command -v ninja >/dev/null; then local -x CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
   cmake --preset release "$@" "${more[@]}" | sed -n 's/^-- halocorr: //p'
   cmake --build --preset release --parallel "$processes"
 }
