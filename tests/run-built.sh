@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Runs the tests on programs that are already built, in a checkout or in a bundle.
 #
-#   tests/run-built.sh BIN_DIR [unit] [parallel] [program] [sanitizer]
+#   tests/run-built.sh BIN_DIR [unit] [parallel] [program] [package] [sanitizer]
 #
-# With no suite named it runs the first three. `sanitizer` needs a GPU and compute-sanitizer.
+# With no suite named it runs the first three. `package` installs the build that BIN_DIR is in, so
+# a bundle cannot run it. `sanitizer` needs a GPU and compute-sanitizer.
 # PYTHON names the interpreter, and PYTEST_ADDOPTS passes options to pytest.
 set -euo pipefail
 
@@ -31,6 +32,10 @@ for suite in "$@"; do
       HALOCORR_BIN=$bin "${PYTHON:-python3}" -m pytest -q -p no:cacheprovider "${spread[@]}" \
         "$tests/program"
       ;;
+    package)
+      HALOCORR_BIN=$bin "${PYTHON:-python3}" -m pytest -q -p no:cacheprovider \
+        -o "pythonpath='$tests/program'" "$tests/package"
+      ;;
     sanitizer)
       for tool in memcheck racecheck; do
         HALOCORR_REQUIRE_GPU=1 compute-sanitizer --tool "$tool" --error-exitcode 1 \
@@ -38,7 +43,8 @@ for suite in "$@"; do
       done
       ;;
     *)
-      echo "run-built.sh: there is no suite '$suite'. Give unit, parallel, program or sanitizer." >&2
+      echo "run-built.sh: there is no suite '$suite'." \
+        "Give unit, parallel, program, package or sanitizer." >&2
       exit 2
       ;;
   esac
