@@ -9,7 +9,9 @@ if(TARGET halocorr_gdal)
   install(TARGETS halocorr_gdal DESTINATION ${HALOCORR_MODULE_DIR})
 endif()
 if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
-  set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  # One run path for both. CMake would pad the build's with an empty entry: the working folder.
+  set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+                                               BUILD_WITH_INSTALL_RPATH ON)
 endif()
 
 # The job scripts. They run the bin/halocorr beside their folder, which is a link here.
