@@ -35,11 +35,11 @@ def read_recipes(build: Path) -> dict[Path, Recipe]:
     """Of the C++ sources. Without the precompiled headers, which are GCC's."""
     recipes = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"])
+        words = shlex.split(re.sub(r' -Winvalid-pch -include ("[^"]+"|\S+)', "", entry["command"]))
         file = Path(entry["file"]).resolve()
         if file.suffix == ".cpp":
-            end = words.index("-Winvalid-pch" if "-Winvalid-pch" in words else "-o")
-            target = words[words.index("-o") + 1].partition(".dir/")[0]
+            end = words.index("-o")
+            target = words[end + 1].partition(".dir/")[0]
             recipes[file] = Recipe(target, tuple(words[1:end]))
     return recipes
 

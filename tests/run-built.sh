@@ -14,6 +14,8 @@ shift
 (($#)) || set -- unit parallel program
 # shellcheck source=jobs/local-mpi.sh
 source "$tests/../jobs/local-mpi.sh"
+# For builds of the sanitize presets. The caller's own options come last, and win.
+export TSAN_OPTIONS="suppressions='$tests/open-mpi.tsan' ${TSAN_OPTIONS:-}"
 
 for suite in "$@"; do
   echo "== $suite tests"
