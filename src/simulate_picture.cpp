@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/paths.hpp"
 #include "io/raster_reader.hpp"
 #include "io/table.hpp"
 #include "runtime/text.hpp"
@@ -102,7 +103,9 @@ RunSummary run_simulate_picture(Communicator& ranks, const PictureModel& model, 
   check_raster_shape("--shape", model.shape);
   check_raster_shape("--object-shape", model.object_shape);
   require_cpu_for_simulation(options);
-  const bool as_hdf5 = names_hdf5_simulation(options.output, "a picture comes with its objects");
+  constexpr std::string_view contents = "a picture comes with its objects";
+  if (extension_of(options.output) == ".png") refuse_one_raster(options.output, contents);
+  const bool as_hdf5 = names_hdf5_simulation(options.output, contents);
 
   ResultLayout layout = picture_layout(model);
   DrawingWork work(model, layout);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
 #include <filesystem>
 
 #include "io/formats/npy.hpp"
@@ -25,16 +24,20 @@ std::vector<Index> npy_shape(const std::string& path) {
 
 }  // namespace
 
+void refuse_one_raster(const std::string& output, std::string_view contents) {
+  throw InputError(fmt::format("-o {}: {}. Name a folder, or an .h5 file.", output, contents));
+}
+
 bool names_hdf5_simulation(const std::string& output, std::string_view contents) {
   const std::string extension = extension_of(output);
-  if (extension == ".npy" || extension == ".tif" || extension == ".tiff" || extension == ".png")
-    throw InputError(fmt::format("-o {}: {}. Name a folder, or an .h5 file.", output, contents));
+  if (extension == ".npy" || extension == ".tif" || extension == ".tiff")
+    refuse_one_raster(output, contents);
   return extension == ".h5" || extension == ".hdf5" || extension == ".nc";
 }
 
 SimulatedFolder::SimulatedFolder(Communicator& ranks, Run& run, const RunOptions& options,
                                  const ResultLayout& layout, const std::vector<Text>& texts)
-    : ranks_(ranks), run_(run), folder_(options.output) {
+    : ranks_(ranks), folder_(options.output) {
   allow_many_open_files();
   if (ranks.is_root()) make_folder(folder_);
   const auto claim = [&](const std::string& name) {
@@ -57,15 +60,11 @@ SimulatedFolder::SimulatedFolder(Communicator& ranks, Run& run, const RunOptions
 void SimulatedFolder::publish(const IsOwnName& is_own_name, Observer& observer) {
   const auto stale = ranks_.is_root() ? leftovers(is_own_name) : std::vector<std::string>();
   for (StagedFile& file : files_) file.publish();
-  run_.after_result([&] {
-    for (const std::string& path : stale) {
-      if (unlink(path.c_str()) != 0)
-        throw RunError(fmt::format("cannot remove {}: {}.", path, system_message(errno)));
-    }
-  });
   if (stale.empty()) return;
-  observer.note(fmt::format("removed {} more file{} of the simulation that was in {}.",
-                            stale.size(), stale.size() == 1 ? "" : "s", folder_));
+  observer.warn(fmt::format(
+      "{}{} may be left from the simulation that this one replaced. Remove what you do not need.",
+      std::ranges::min(stale),
+      stale.size() == 1 ? "" : fmt::format(" and {} more", stale.size() - 1)));
 }
 
 std::vector<std::string> SimulatedFolder::leftovers(const IsOwnName& is_own_name) const {

@@ -7,8 +7,11 @@
 
 namespace halocorr {
 
+/// `contents` says why the output cannot be one.
+[[noreturn]] void refuse_one_raster(const std::string& output, std::string_view contents);
+
 /// Whether the output of a simulation of several rasters is one HDF5 file, and not a folder.
-/// Refuses the name of a single raster; `contents` says why.
+/// Refuses the name of a .npy or TIFF file.
 bool names_hdf5_simulation(const std::string& output, std::string_view contents);
 
 /// A simulation's 2-D layers as .npy files in the folder that is its output.
@@ -29,7 +32,7 @@ class SimulatedFolder {
 
   [[nodiscard]] const std::vector<RowWriter>& layers() const { return layers_; }
 
-  /// Collective. Also removes what is left of a simulation that this one replaces: the files that
+  /// Collective. Warns of what is left of a simulation that this one replaces: the files that
   /// have one of its own names, and the shape of a file that is replaced.
   void publish(const IsOwnName& is_own_name, Observer& observer);
 
@@ -37,7 +40,6 @@ class SimulatedFolder {
   [[nodiscard]] std::vector<std::string> leftovers(const IsOwnName& is_own_name) const;
 
   Communicator& ranks_;
-  Run& run_;
   std::string folder_;
   std::vector<std::string> paths_;
   std::deque<PlainArrayFile> files_;

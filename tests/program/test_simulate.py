@@ -64,20 +64,20 @@ def test_existing_scene_needs_overwrite():
     refused(["simulate", "scene", "-o", "scene"], "reference.npy exists")
 
 
-def test_overwrite_removes_the_rest_of_the_earlier_simulation_and_nothing_else():
-    simulate("--dates", 3, shape="4x5")
-    np.save("scene/20200102.npy", np.ones((4, 5)))
-    np.save("scene/20200206.npy", np.ones((9, 9)))
-    kept = {"20200101", "20200113", "20200102", "20200206"}
-    assert simulate("--dates", 2, "--no-truth", shape="3x3", ranks=2).keys() == kept
-    # This one replaces nothing, so what is there may be anyone's.
-    assert simulate("--no-truth", shape="3x3").keys() == kept | {"reference", "secondary"}
-
+def test_overwrite_warns_of_the_rest_of_the_earlier_simulation_and_keeps_it():
     hunt = ["simulate", "picture", "-o", "hunt", "--shape", "40x50", "--object-shape", "4x5"]
     halocorr(*hunt)
     np.save("hunt/object_07.npy", np.ones((4, 5)))
-    assert "removed 2 more files" in halocorr(*hunt, "--objects", 1, "--overwrite").stderr
-    assert set(os.listdir("hunt")) == {"object_0.npy", "object_07.npy", "picture.npy", "truth.csv"}
+    np.save("hunt/object_8.npy", np.ones((9, 9)))
+    before = set(os.listdir("hunt"))
+    message = halocorr(*hunt, "--objects", 1, "--overwrite").stderr
+    assert "warning: hunt/object_1.npy and 1 more may be left" in message
+    assert set(os.listdir("hunt")) == before
+
+    simulate("--dates", 3, shape="4x5")
+    scene = ["simulate", "scene", "-o", "scene", "--shape", "3x3", "--overwrite", "--dates"]
+    assert "warning" not in halocorr(*scene, 3).stderr
+    assert "scene/20200125.npy may be left" in halocorr(*scene, 2, ranks=2).stderr
 
 
 def test_clipped_record_gets_a_warning_with_the_count():
