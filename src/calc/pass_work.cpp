@@ -31,6 +31,12 @@ Index PassWork::halo_units() const {
   return rows / unit_.rows;
 }
 
+Index PassWork::units_decoded_together() const {
+  Index rows = 1;
+  for (const auto& [number, reader] : readers_) rows = std::max(rows, reader->rows_kept());
+  return ceil_div(rows, unit_.rows);
+}
+
 Footprint PassWork::footprint(Device device, Index units) const {
   const Index pixels = units * unit_.count();
   Footprint sizes{.outputs = std::vector(pass_.targets().size(), output_bytes(pixels)),

@@ -18,6 +18,7 @@ class PassWork : public TileWork {
 
   [[nodiscard]] Index amount(Range units) const final { return units.size() * unit_.rows; }
   [[nodiscard]] Index halo_units() const final;
+  [[nodiscard]] Index units_decoded_together() const final;
   [[nodiscard]] Footprint footprint(Device device, Index units) const final;
   [[nodiscard]] Index own_bytes(Device device, Index units, int threads) const final;
   void economise(Observer& observer) final;

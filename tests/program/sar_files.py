@@ -10,7 +10,7 @@ from harness import PROGRAM, as_parts, execute
 
 UTM_GRID = (470000.0, 5.0, 0.0, 5550000.0, 0.0, -10.0)
 MAP_INFO = "map info = {UTM, 1.5, 1.5, 470002.5, 5549995, 5, 10, 32, North, WGS-84}\n"
-HAS_GDAL = shutil.which("gdalinfo") and (PROGRAM.parents[1] / "lib/halocorr_gdal.so").exists()
+HAS_GDAL = shutil.which("gdalinfo") and any(PROGRAM.parents[1].glob("lib*/**/halocorr_gdal.so"))
 needs_gdal = pytest.mark.skipif(not HAS_GDAL, reason="GDAL is not installed")
 
 
