@@ -17,9 +17,8 @@ halocorr_library(io
           records/record_file.cpp records/sigmf.cpp records/wav.cpp
   PUBLIC halocorr::communicator
   PRIVATE fmt::fmt hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json PNG::PNG
-          ${LIBDEFLATE_LIBRARY} pugixml::pugixml ${CMAKE_DL_LIBS})
+          halocorr::LIBDEFLATE pugixml::pugixml ${CMAKE_DL_LIBS})
 halocorr_precompile(halocorr_io fmt/format.h)
-target_include_directories(halocorr_io SYSTEM PRIVATE ${LIBDEFLATE_INCLUDE_DIR})
 
 if(GDAL_FOUND)
   add_library(halocorr_gdal MODULE gdal/module.cpp)

@@ -14,8 +14,7 @@ halocorr_library(kernels
        match/steps_gpu.cu stack/stack_gpu.cu
   NO_CUDA gpu_absent.cpp
   PUBLIC halocorr::runtime
-  PRIVATE fmt::fmt ${FFTW_LIBRARY})
+  PRIVATE fmt::fmt halocorr::FFTW)
 halocorr_precompile(halocorr_kernels)
-target_include_directories(halocorr_kernels SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
 set_source_files_properties(fft/fft_gpu.cpp PROPERTIES COMPILE_DEFINITIONS
                             HALOCORR_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
