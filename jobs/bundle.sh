@@ -26,7 +26,7 @@ cp LICENSE "$folder"
 cp build/bin/* "$folder/bin"
 cp jobs/{common,local-mpi,local-slurm,pair-list,setup,site,submit}.sh jobs/*.sbatch "$folder/jobs"
 cp perf/*.py perf/*.sbatch "$folder/perf"
-cp -r tests/run-built.sh tests/program "$folder/tests"
+cp -r tests/{run-built,sanitize-kernels}.sh tests/program "$folder/tests"
 
 # Libraries that a node must supply itself, or that every Debian and Ubuntu system has. What they
 # depend on is left to the node too.

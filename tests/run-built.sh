@@ -16,11 +16,14 @@ shift
 source "$tests/../jobs/local-mpi.sh"
 # For builds of the sanitize presets. The caller's own options come last, and win.
 export TSAN_OPTIONS="suppressions='$tests/open-mpi.tsan' ${TSAN_OPTIONS:-}"
+# Open MPI leaks, so only the unit tests, which do not start it, are checked for that.
+own_asan_options=${ASAN_OPTIONS:-}
+export ASAN_OPTIONS="detect_leaks=0 $own_asan_options"
 
 for suite in "$@"; do
   echo "== $suite tests"
   case $suite in
-    unit) "$bin/unit_tests" --gtest_brief=1 ;;
+    unit) ASAN_OPTIONS=$own_asan_options "$bin/unit_tests" --gtest_brief=1 ;;
     parallel)
       for ranks in 1 2 3 7; do
         echo "-- on $ranks"
@@ -38,12 +41,7 @@ for suite in "$@"; do
       HALOCORR_BIN=$bin "${PYTHON:-python3}" -m pytest -q -p no:cacheprovider \
         -o "pythonpath='$tests/program'" "$tests/package"
       ;;
-    sanitizer)
-      for tool in memcheck racecheck; do
-        HALOCORR_REQUIRE_GPU=1 compute-sanitizer --tool "$tool" --error-exitcode 1 \
-          "$bin/unit_tests" --gtest_brief=1 --gtest_filter='*/gpu'
-      done
-      ;;
+    sanitizer) "$tests/sanitize-kernels.sh" "$bin" ;;
     *)
       echo "run-built.sh: there is no suite '$suite'." \
         "Give unit, parallel, program, package or sanitizer." >&2

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# tests/sanitize-kernels.sh BIN_DIR [TOOL...] runs every GPU kernel under compute-sanitizer's tools.
+set -euo pipefail
+
+bin=$(cd "${1:?usage: sanitize-kernels.sh BIN_DIR [TOOL...]}" && pwd)
+shift
+(($#)) || set -- memcheck synccheck racecheck
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+export HALOCORR_REQUIRE_GPU=1
+
+"$bin/halocorr" simulate scene -o stack --shape 61x83 --dates 3 --quiet
+"$bin/halocorr" simulate cube -o cube.fits --shape 45x150 --planes 9 --holes 0.02 --quiet
+
+for tool in "$@"; do
+  checks=()
+  check() {
+    compute-sanitizer --tool "$tool" --error-exitcode 1 "$@" >"${#checks[@]}.log" 2>&1 &
+    checks+=($!)
+  }
+  program() { check "$bin/halocorr" "$@" -o "${#checks[@]}.h5" --overwrite --device gpu --quiet; }
+
+  # Much of a tool's time is on the host.
+  shards=$(((1 + $(nproc)) / 2))
+  for ((shard = 0; shard < shards; ++shard)); do
+    GTEST_TOTAL_SHARDS=$shards GTEST_SHARD_INDEX=$shard \
+      check "$bin/unit_tests" --gtest_brief=1 --gtest_filter='*/gpu'
+  done
+  # These kernels are tested through the program.
+  program stack stack/2*.npy --layers coherence,dispersion \
+    --flatten none --flatten stack/true_phase.npy --flatten none
+  for order in 2 5; do
+    program deconvolve cube.fits --order "$order" --model --protect 9,9,3 --center 3,100
+  done
+
+  failed=0
+  for number in "${!checks[@]}"; do
+    wait "${checks[number]}" || { failed=1 && cat "$number.log"; }
+  done
+  ((failed == 0)) || exit 1
+  echo "$tool found nothing in ${#checks[@]} runs, by $SECONDS s."
+done
