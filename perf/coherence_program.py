@@ -15,6 +15,7 @@ from measuring import (
     is_installed,
     machine_of,
     median,
+    median_after_startup,
     peak_mebibytes,
     seconds_of,
     timed_run,
@@ -98,9 +99,8 @@ def measure(bench: Bench) -> tuple[Figures, Section]:
     section = Section(f"Scene, {bench.shape} complex64, 5x5", machine_of(rounds[0]["report"]))
     row = section.add("files to a synced result", median(rounds, "halocorr_s"), "s")
     row.exceeds(*floor_of(rounds), bench.on_gpu(1.25)).beats("CuPy", cupy, bench.on_gpu(3))
-    startup = median(rounds, "startup_s")
-    row = section.add("ten times the input, after start-up", row.figure - startup, "s")
-    row.exceeds("a tenth", median([each["tenth"] for each in rounds], "seconds") - startup, 11)
+    row = section.add("ten times the input, after start-up", median_after_startup(rounds), "s")
+    row.exceeds("a tenth", median_after_startup([each["tenth"] for each in rounds]), 11)
     row = section.add("peak memory", peak_mebibytes(rounds[-1]["report"]), "MiB")
     row.exceeds("a tenth", peak_mebibytes(rounds[-1]["tenth"]["report"]))
     return {"rounds": rounds}, section

@@ -5,7 +5,7 @@ import statistics
 
 import numpy as np
 from match_kernels import OBJECT, PICTURE, SIZES
-from measuring import Bench, Figures, is_installed, machine_of, median_ms, output_of
+from measuring import Bench, Figures, after_startup, is_installed, machine_of, median_ms, output_of
 from results import Section
 
 SEARCHES = {
@@ -41,8 +41,7 @@ def measure(bench: Bench) -> tuple[Figures, Section]:
         for _ in range(bench.repeats):
             if not output_of(program, "match", *files, *words).split()[1].startswith(f"{planted},"):
                 raise RuntimeError("halocorr did not find the object")
-            report = json.loads((folder / "run.json").read_text())
-            times.append(report["wall_s"] - report["startup_s"])
+            times.append(after_startup(json.loads((folder / "run.json").read_text())))
         return float(statistics.median(times))
 
     figures: Figures = {}

@@ -80,6 +80,16 @@ def timed_run(bench: Bench, result: Path, *job: object, device: str | None = Non
     return {"seconds": seconds, "report": json.loads(report.read_text())}
 
 
+def after_startup(report: Figures) -> float:
+    """Seconds by the run's own clock, with the final sync. Another run's start-up can differ from
+    this one's by more than a short run takes."""
+    return float(report["wall_s"] - report["startup_s"])
+
+
+def median_after_startup(runs: list[Figures]) -> float:
+    return statistics.median(after_startup(run["report"]) for run in runs)
+
+
 def machine_of(report: Figures) -> str:
     return f"{report['per_rank'][0]['gpu'] or 'no GPU'}, {report['threads']} threads"
 

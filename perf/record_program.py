@@ -8,7 +8,16 @@ import timeit
 from pathlib import Path
 
 import numpy as np
-from measuring import Bench, Figures, figures_of, machine_of, median, peak_mebibytes, timed_run
+from measuring import (
+    Bench,
+    Figures,
+    figures_of,
+    machine_of,
+    median,
+    median_after_startup,
+    peak_mebibytes,
+    timed_run,
+)
 from results import Comparison, Section
 
 DIGITIZER_GB_PER_S = 2.63
@@ -81,7 +90,6 @@ def measure(bench: Bench) -> tuple[Figures, Section]:
 
     def one_round() -> Figures:
         return {
-            "startup": run(4096),
             "tenth": run(samples // 10),
             "whole": run(samples),
             "g2": run(samples, "--g2"),
@@ -93,25 +101,25 @@ def measure(bench: Bench) -> tuple[Figures, Section]:
     rounds = [one_round() for _ in range(bench.repeats)]
 
     def seconds(name: str) -> float:
-        return median([each[name] for each in rounds], "seconds")
+        return median_after_startup([each[name] for each in rounds])
 
     limits = {"reading": median(rounds, "read_s")}
     if bench.device == "gpu":
         upload_ms = figures_of(bench.bin / "record_bench", "1GiB")["upload_ms"]
         limits["uploading"] = bench.record_gib * upload_ms / 1e3
-    last, startup = rounds[-1], seconds("startup")
+    last = rounds[-1]
     section = Section(
-        f"Record, {bench.record_gib:g} GiB of int16, W = 8, after a start-up of {startup:.2f} s",
+        f"Record, {bench.record_gib:g} GiB of int16, W = 8, after start-up",
         machine_of(last["whole"]["report"]),
     )
-    row = section.add("from a file", seconds("whole") - startup, "s")
+    row = section.add("from a file", seconds("whole"), "s")
     for way, limit in limits.items():
         row.approaches(way, limit, bench.on_gpu(0.7) if limit == max(limits.values()) else None)
     row = section.add("ten times the input", row.figure, "s")
-    row.exceeds("a tenth", seconds("tenth") - startup, 11)
+    row.exceeds("a tenth", seconds("tenth"), 11)
     row = section.add("peak memory", peak_mebibytes(last["whole"]["report"]), "MiB")
     row.exceeds("a tenth", peak_mebibytes(last["tenth"]["report"]))
-    section.add("`--g2`", seconds("g2") - startup, "s")
-    section.add("`--lags 1000 --spectrum 4096`", seconds("series") - startup, "s")
+    section.add("`--g2`", seconds("g2"), "s")
+    section.add("`--lags 1000 --spectrum 4096`", seconds("series"), "s")
     add_live_rows(section, bench, record, result)
     return {"rounds": rounds}, section

@@ -51,7 +51,7 @@ class Comparison:
         return text
 
     def __str__(self) -> str:
-        figure = "" if self.figure is None else f" {rounded(self.figure)}"
+        figure = "" if self.figure is None else f" at {rounded(self.figure)}"
         return f"{self.name}{figure}: {self.verdict()}"
 
 

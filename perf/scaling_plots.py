@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from measuring import Figures
+from measuring import Figures, after_startup
 
 STAGES = ["read", "upload", "kernel", "download", "reduce", "write", "wait"]
 
@@ -24,23 +24,18 @@ class Study:
         return [row[name] for row in self.rows]
 
 
-def seconds_of(report: Figures) -> float:
-    """Start-up is left out. The final sync is not."""
-    return float(report["wall_s"] - report["startup_s"])
-
-
 def gpus_in(report: Figures) -> int:
     return len({(rank["host"], rank["gpu_index"]) for rank in report["per_rank"] if rank["gpu"]})
 
 
 def figures_at(reports: list[Figures]) -> Figures:
     """Of the run with the median time, so that its stages belong together."""
-    reports = sorted(reports, key=seconds_of)
+    reports = sorted(reports, key=after_startup)
     report = reports[(len(reports) - 1) // 2]
     figures = {key: report[key] for key in ("device", "ranks", "threads")}
     figures |= {"gpus": gpus_in(report), "work": report["work_total"], "runs": len(reports)}
-    figures |= {"startup_s": report["startup_s"], "seconds": seconds_of(report)}
-    figures |= {"fastest_s": seconds_of(reports[0]), "slowest_s": seconds_of(reports[-1])}
+    figures |= {"startup_s": report["startup_s"], "seconds": after_startup(report)}
+    figures |= {"fastest_s": after_startup(reports[0]), "slowest_s": after_startup(reports[-1])}
     for stage in STAGES:
         figures[f"{stage}_s"] = statistics.mean(
             rank["busy_s"][stage] for rank in report["per_rank"]
