@@ -19,32 +19,32 @@ TABLE = re.compile(rf"^\| {re.escape(' | '.join(COLUMNS))} \|\n(\|.*\n)*", re.MU
 
 
 def plot(sections: list[Section], path: Path) -> None:
-    """A bar for each target. Where one job has the same target against several peers, the worst."""
+    """A bar for each target that was measured."""
     from matplotlib.figure import Figure
 
-    bars = {}
+    labels, bars = [], []
     for section in sections:
         for row in section.rows:
-            for each in sorted(row.comparisons, key=lambda each: -each.margin()):
-                if each.has_target() and each.ratio is not None:
-                    label = f"{re.split('[,:]', section.title)[0]}: {row.job}".replace("`", "")
-                    bars[label, each.percent] = each
+            label = f"{re.split('[,:]', section.title)[0]}: {row.job}".replace("`", "")
+            measured = [each for each in row.comparisons if each.has_target() and each.ratio]
+            labels += [label] * len(measured)
+            bars += measured
     figure = Figure(figsize=(10, 0.2 * len(bars) + 0.8), layout="constrained")
     axes = figure.subplots()
     drawn = axes.barh(
         range(len(bars)),
-        [each.margin() - 1 for each in bars.values()],
+        [each.margin() - 1 for each in bars],
         left=1,
-        color=["#c44e52" if each.missed() else "#4c72b0" for each in bars.values()],
+        color=["#c44e52" if each.missed() else "#4c72b0" for each in bars],
     )
-    for bar, each in zip(drawn, bars.values(), strict=True):
+    for bar, each in zip(drawn, bars, strict=True):
         position = (max(each.margin(), 1) * 1.02, bar.get_center()[1])
         axes.annotate(f"{each.name}: {each.verdict()}", position, va="center", fontsize=8)
-    axes.set_yticks(range(len(bars)), [label for label, _ in bars], fontsize=8)
+    axes.set_yticks(range(len(bars)), labels, fontsize=8)
     axes.set_xscale("log")
     axes.set_xticks([0.75, 1, 1.5, 2, 3, 4], ["0.75", "1", "1.5", "2", "3", "4"])
     axes.minorticks_off()
-    axes.set_xlim(0.7, 2.5 * max(each.margin() for each in bars.values()))
+    axes.set_xlim(0.7, 2.5 * max(each.margin() for each in bars))
     axes.set_ylim(len(bars) - 0.4, -0.6)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set_xlabel("times better than the target")
