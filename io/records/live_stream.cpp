@@ -13,7 +13,6 @@
 #endif
 
 #include "runtime/error.hpp"
-#include "runtime/stopwatch.hpp"
 
 namespace halocorr {
 namespace {
@@ -24,8 +23,16 @@ constexpr int pipe_bytes = 1 << 20;
 constexpr Index most_read_bytes = pipe_bytes / 4;
 constexpr std::size_t head_bytes = 16;
 
-/// One core empties the pipe. It is quicker at reading into memory that stays in its cache, and
-/// passing that on with stores that fetch nothing, than at reading straight into a tile.
+/// A reader that slept would wake too late for its turn.
+void lock_promptly(std::unique_lock<std::mutex>& turn) {
+  constexpr double longest_read_seconds = 3e-4;
+  for (const Stopwatch waited; waited.seconds() < longest_read_seconds; std::this_thread::yield()) {
+    if (turn.try_lock()) return;
+  }
+  turn.lock();
+}
+
+/// With stores that fetch nothing, and leave `from` in the cache.
 void copy_past_caches(ConstBytes from, std::byte* to) {
   std::size_t done = 0;
 #ifdef __SSE2__
@@ -65,31 +72,50 @@ LiveStream::LiveStream(const std::string& name, Index skip, Index limit)
   static_cast<void>(fcntl(descriptor_, F_SETPIPE_SZ, pipe_bytes));
 }
 
-ConstBytes LiveStream::peek(Bytes buffer, double seconds) {
-  Index filled = std::min(std::ssize(kept_), std::ssize(buffer));
-  std::copy_n(kept_.begin(), filled, buffer.begin());
-  kept_.erase(kept_.begin(), kept_.begin() + filled);
+// Only one core at a time can empty a pipe, and it is quickest at reading into memory that stays in
+// its cache. So two take turns: one reads, while the other passes its last read on to the tile.
+Jobs LiveStream::peek(Bytes buffer, double seconds) {
+  peek_ = {buffer, seconds};
+  return {[this] { take_turns(caches_[0]); }, [this] { take_turns(caches_[1]); }};
+}
 
-  const Stopwatch waited;
-  while (filled < std::ssize(buffer) && !ended() && waited.seconds() < seconds) {
-    const Index wanted = std::min(
-        {std::ssize(buffer) - filled, skip_ > 0 ? skip_ : limit_ - received_, most_read_bytes});
-    cached_.resize(std::max<std::size_t>(cached_.size(), wanted));
-    const Bytes cached = Bytes(cached_).first(wanted);
-    const Index count = read_some(cached, seconds - waited.seconds());
-    copy_past_caches(cached.first(count), &buffer[filled]);
-    head_.append(reinterpret_cast<const char*>(&buffer[filled]),
-                 std::min<std::size_t>(count, head_bytes - head_.size()));
-    if (skip_ > 0) {
-      skip_ -= count;
-    } else if (count > 0) {
-      filled += count;
-      received_ += count;
-      const std::lock_guard lock(arrivals_mutex_);
-      arrivals_.emplace_back(received_, unix_time());
-    }
+void LiveStream::take_turns(std::vector<std::byte>& cache) {
+  std::unique_lock turn(turn_);
+  if (!peek_.running) {
+    peek_.filled = std::min(std::ssize(kept_), std::ssize(peek_.buffer));
+    std::copy_n(kept_.begin(), peek_.filled, peek_.buffer.begin());
+    kept_.erase(kept_.begin(), kept_.begin() + peek_.filled);
+    peek_.running.emplace();
   }
-  return buffer.first(filled);
+  const Stopwatch running = *peek_.running;
+  while (true) {
+    const Index wanted = std::min({std::ssize(peek_.buffer) - peek_.filled,
+                                   skip_ > 0 ? skip_ : limit_ - received_, most_read_bytes});
+    const double patience = peek_.seconds - running.seconds();
+    if (wanted == 0 || ended() || patience <= 0) return;
+    cache.resize(std::max<std::size_t>(cache.size(), wanted));
+    const ConstBytes bytes = read_some(Bytes(cache).first(wanted), patience);
+    const Bytes place = admit(bytes);
+    // After a short read the pipe is empty, so one reader is enough.
+    if (std::ssize(bytes) == wanted) turn.unlock();
+    copy_past_caches(bytes.first(place.size()), place.data());
+    if (!turn) lock_promptly(turn);
+  }
+}
+
+Bytes LiveStream::admit(ConstBytes bytes) {
+  head_.append(reinterpret_cast<const char*>(bytes.data()),
+               std::min(bytes.size(), head_bytes - head_.size()));
+  if (skip_ > 0 || bytes.empty()) {
+    skip_ -= std::ssize(bytes);
+    return {};
+  }
+  const Bytes place = peek_.buffer.subspan(peek_.filled, bytes.size());
+  peek_.filled += std::ssize(bytes);
+  received_ += std::ssize(bytes);
+  const std::lock_guard lock(arrivals_mutex_);
+  arrivals_.emplace_back(received_, unix_time());
+  return place;
 }
 
 void LiveStream::stop() {
@@ -105,16 +131,16 @@ double LiveStream::arrival_time(Index byte) {
   return arrivals_.at(0).second;
 }
 
-Index LiveStream::read_some(Bytes buffer, double seconds) {
+ConstBytes LiveStream::read_some(Bytes buffer, double seconds) {
   pollfd source{descriptor_, POLLIN, 0};
-  const int ready = poll(&source, 1, static_cast<int>(1000 * std::max(seconds, 0.0)) + 1);
-  if (ready == 0) return 0;
+  const int ready = poll(&source, 1, static_cast<int>(1000 * seconds) + 1);
+  if (ready == 0) return {};
   const Index count = ready < 0 ? -1 : read(descriptor_, buffer.data(), buffer.size());
   if (count < 0 && errno != EINTR && errno != EAGAIN) {
     throw RunError(fmt::format("cannot read {}: {}.", name_, system_message(errno)));
   }
   if (count == 0) limit_ = received_;
-  return std::max<Index>(count, 0);
+  return buffer.first(std::max<Index>(count, 0));
 }
 
 }  // namespace halocorr

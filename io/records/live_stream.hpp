@@ -1,15 +1,20 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "io/file.hpp"
+#include "runtime/stopwatch.hpp"
+#include "runtime/thread_pool.hpp"
 
 namespace halocorr {
 
-/// Bytes that arrive on standard input or through a FIFO. One thread at a time may read.
+/// Bytes that arrive on standard input or through a FIFO. While the jobs of `peek` run, only
+/// `arrival_time` may be called.
 class LiveStream {
  public:
   /// Whether `name` is `-`, a FIFO or a device.
@@ -23,11 +28,14 @@ class LiveStream {
   /// The first bytes that came, skipped or not.
   [[nodiscard]] const std::string& head() const { return head_; }
 
-  /// Fills `buffer` with the bytes that have not been consumed, until it is full, the stream has
-  /// ended, or `seconds` have passed. Returns the part that was filled.
-  ConstBytes peek(Bytes buffer, double seconds);
+  /// Jobs that fill `buffer` with the bytes that have not been consumed, until it is full, the
+  /// stream has ended, or they have run for `seconds`.
+  Jobs peek(Bytes buffer, double seconds);
 
-  /// Keeps the end of what `peek` gave, for its next call.
+  /// The part of the buffer that they filled.
+  [[nodiscard]] ConstBytes peeked() const { return peek_.buffer.first(peek_.filled); }
+
+  /// Keeps the end of that for the next `peek`.
   void put_back(ConstBytes unused) { kept_.insert(kept_.begin(), unused.begin(), unused.end()); }
 
   /// Lets `peek` take what has already arrived, and then ends the stream.
@@ -43,8 +51,21 @@ class LiveStream {
   double arrival_time(Index byte);
 
  private:
+  struct Peek {
+    Bytes buffer;
+    double seconds = 0;
+    Index filled = 0;
+    std::optional<Stopwatch> running;
+  };
+
+  void take_turns(std::vector<std::byte>& cache);
+
   /// Waits up to `seconds` for some bytes.
-  Index read_some(Bytes buffer, double seconds);
+  ConstBytes read_some(Bytes buffer, double seconds);
+
+  /// Counts bytes that were read, and returns the place for them, which is empty if they are
+  /// skipped.
+  Bytes admit(ConstBytes bytes);
 
   std::string name_;
   std::unique_ptr<File> file_;
@@ -53,8 +74,10 @@ class LiveStream {
   Index limit_;
   Index received_ = 0;
   std::string head_;
-  std::vector<std::byte> cached_;  ///< What one read has brought.
   std::vector<std::byte> kept_;
+  Peek peek_;
+  std::array<std::vector<std::byte>, 2> caches_;  ///< What each job's last read has brought.
+  std::mutex turn_;                               ///< Held by the job that is reading.
   std::mutex arrivals_mutex_;
   std::deque<std::pair<Index, double>> arrivals_;  ///< How many bytes had come, and when.
 };

@@ -49,13 +49,9 @@ class LiveInput final : public RecordInput {
   }
 
   Jobs read(Range samples, const std::vector<Bytes>& buffers) override {
-    return {[this, samples, buffer = buffers.at(0).first(samples.size() * frame_bytes_)] {
-      if (options_.wants_stop()) stream_.stop();
-      first_held_ = samples.begin;
-      held_ = stream_.peek(buffer, patience_seconds);
-      if (!choice_.options.offset) check_has_no_header(stream_.name(), stream_.head());
-      if (stream_.ended()) length_ = stream_.received() / frame_bytes_;
-    }};
+    if (options_.wants_stop()) stream_.stop();
+    first_held_ = samples.begin;
+    return stream_.peek(buffers.at(0).first(samples.size() * frame_bytes_), patience_seconds);
   }
 
   [[nodiscard]] Channels view(Index /*samples*/, const std::vector<Bytes>& buffers) const override {
@@ -68,13 +64,17 @@ class LiveInput final : public RecordInput {
   [[nodiscard]] bool is_stored_as_pairs() const override {
     return holds_pairs({type_}, channels_, pick_);
   }
-  [[nodiscard]] Index read_until() const override {
-    return first_held_ + std::ssize(held_) / frame_bytes_;
+
+  Index finish_read() override {
+    if (!choice_.options.offset) check_has_no_header(stream_.name(), stream_.head());
+    if (stream_.ended()) length_ = stream_.received() / frame_bytes_;
+    return first_held_ + std::ssize(stream_.peeked()) / frame_bytes_;
   }
 
   void keep_from(Index sample) override {
+    const ConstBytes held = stream_.peeked();
     stream_.put_back(
-        held_.subspan(std::min((sample - first_held_) * frame_bytes_, std::ssize(held_))));
+        held.subspan(std::min((sample - first_held_) * frame_bytes_, std::ssize(held))));
   }
 
   std::optional<double> arrival_time(Index sample) override {
@@ -100,7 +100,6 @@ class LiveInput final : public RecordInput {
   LiveStream stream_;
   std::atomic<Index> length_ = endless;
   Index first_held_ = 0;
-  ConstBytes held_;
 };
 
 }  // namespace

@@ -43,8 +43,8 @@ class RecordInput {
 
   // For a live stream, after the jobs of `read`.
 
-  /// How far the samples that were read reach.
-  [[nodiscard]] virtual Index read_until() const { return length(); }
+  /// Takes stock of what was read, and returns how far its samples reach.
+  virtual Index finish_read() { return length(); }
 
   /// Keeps those from `sample` on for the next read.
   virtual void keep_from(Index /*sample*/) {}

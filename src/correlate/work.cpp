@@ -103,10 +103,11 @@ Jobs CorrelateWork::read(const Tile& tile) {
 
 Arrival CorrelateWork::arrived(const Tile& tile) {
   if (!live_) return {tile.units};
-  const bool has_the_end = input_.read_until() == input_.length();
-  const Index end = has_the_end ? cuts_.units_in(input_.length())
-                                : cuts_.unit_of(std::max<Index>(0, input_.read_until() - halo_) /
-                                                cuts_.segment_samples());
+  const Index reached = input_.finish_read();
+  const bool has_the_end = reached == input_.length();
+  const Index end =
+      has_the_end ? cuts_.units_in(input_.length())
+                  : cuts_.unit_of(std::max<Index>(0, reached - halo_) / cuts_.segment_samples());
   const Range units = tile.units.within({0, end});
   input_.keep_from(cuts_.samples_of(units).end);
   return {units, has_the_end && units.end == end};

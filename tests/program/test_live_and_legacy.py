@@ -150,6 +150,14 @@ def test_stream_takes_the_options_of_a_headerless_file():
     assert_same_bits(timeless(live), timeless(correlate("x.bin", "--start", 10, "--samples", 5000)))
 
 
+def test_bytes_keep_their_order_when_two_threads_take_turns_at_a_fast_stream(device):
+    Path("y.bin").write_bytes(b"odd" + make_record(6_000_000).tobytes())
+    words = ["--offset", 3, "--lags", 20, "--threads", 4, "--memory", "16MiB"]
+    with subprocess.Popen(["cat", "y.bin"], stdout=subprocess.PIPE) as feeder:
+        live = correlate("-", *words, stdin=feeder.stdout, device=device)
+    assert_same_bits(timeless(live), timeless(correlate("y.bin", *words, device=device)))
+
+
 def test_stream_too_short_for_the_spectrum_keeps_the_rest():
     done = halocorr("correlate", "-", "-o", "out.h5", "--spectrum", 99, input="0123456789abc" * 5)
     assert "--spectrum 99" in done.stderr
