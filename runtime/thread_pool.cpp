@@ -23,6 +23,10 @@ ThreadPool::ThreadPool(int threads) {
 std::future<void> ThreadPool::submit(Job job) {
   std::packaged_task<void()> task(std::move(job));
   std::future<void> done = task.get_future();
+  if (threads_.empty()) {
+    task();
+    return done;
+  }
   {
     const std::lock_guard lock(mutex_);
     queue_.push_back(std::move(task));

@@ -20,9 +20,11 @@ using Jobs = std::vector<Job>;
 /// jobs that have started and drops the others.
 class ThreadPool {
  public:
+  /// With no threads, a job runs on the one that hands it in.
   explicit ThreadPool(int threads);
 
-  [[nodiscard]] int size() const { return static_cast<int>(threads_.size()); }
+  /// How many jobs can run at once.
+  [[nodiscard]] int size() const { return std::max(1, static_cast<int>(threads_.size())); }
 
   std::future<void> submit(Job job);
 

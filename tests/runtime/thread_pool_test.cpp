@@ -8,11 +8,13 @@
 namespace halocorr::test {
 namespace {
 
-TEST(ThreadPool, VisitsEveryIndexOnce) {
-  ThreadPool pool(4);
-  std::vector<int> visits(1000);
-  pool.for_each(std::ssize(visits), [&](Index i) { ++visits[i]; });
-  EXPECT_EQ(visits, std::vector<int>(1000, 1));
+TEST(ThreadPool, VisitsEveryIndexOnceEvenWithNoThreads) {
+  for (const int threads : {4, 0}) {
+    ThreadPool pool(threads);
+    std::vector<int> visits(1000);
+    pool.for_each(std::ssize(visits), [&](Index i) { ++visits[i]; });
+    EXPECT_EQ(visits, std::vector<int>(1000, 1)) << threads;
+  }
 }
 
 TEST(ThreadPool, FailureIsRethrownOnlyAfterTheOtherJobsHaveEnded) {
