@@ -79,7 +79,9 @@ void Slot::compute(BusyClock& cpu_clock) {
     return;
   }
   gpu::select(placement_.gpu);
-  pin();
+  // Not before the first tile is read: most of the cost is in touching fresh pages, and the readers
+  // do that on many cores.
+  host_.pin();
   marks_[0].record(stream_);
   stream_.copy(layout_.all_inputs(gpu_), layout_.all_inputs(host_));
   marks_[1].record(stream_);
@@ -88,14 +90,6 @@ void Slot::compute(BusyClock& cpu_clock) {
   stream_.copy(layout_.all_outputs(host_), layout_.all_outputs(gpu_));
   marks_[3].record(stream_);
   stream_.synchronize();
-}
-
-/// Not before the first tile is read: most of the cost is in touching fresh pages, and the readers
-/// do that on many cores.
-void Slot::pin() {
-  if (pinned_ || host_.size() == 0) return;
-  gpu::pin(host_.data(), host_.size());
-  pinned_ = Handle<std::byte*, gpu::unpin>(host_.data());
 }
 
 void Slot::add_gpu_times(StageTimes& times) const {

@@ -52,14 +52,11 @@ class Slot {
   void add_gpu_times(StageTimes& times) const;
 
  private:
-  void pin();
-
   TileWork& work_;
   const Placement& placement_;
   ThreadPool& workers_;
   SlotLayout layout_;
   Buffer host_;
-  Handle<std::byte*, gpu::unpin> pinned_;
   Buffer gpu_;
   Stream stream_;
   std::array<Timestamp, 4> marks_;

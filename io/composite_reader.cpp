@@ -54,8 +54,12 @@ class CompositeReader final : public RasterReader {
     return dropped;
   }
 
-  [[nodiscard]] Index rows_kept() const override { return most(&RasterReader::rows_kept); }
-  [[nodiscard]] Index rows_wasted() const override { return most(&RasterReader::rows_wasted); }
+  [[nodiscard]] Index rows_kept() const override {
+    return most_rows(&RasterReader::rows_kept, pieces_, &Piece::reader);
+  }
+  [[nodiscard]] Index rows_wasted() const override {
+    return most_rows(&RasterReader::rows_wasted, pieces_, &Piece::reader);
+  }
 
   [[nodiscard]] Index bytes_read() const override {
     Index bytes = 0;
@@ -64,12 +68,6 @@ class CompositeReader final : public RasterReader {
   }
 
  private:
-  [[nodiscard]] Index most(Index (RasterReader::*measure)() const) const {
-    Index rows = 0;
-    for (const Piece& piece : pieces_) rows = std::max(rows, (*piece.reader.*measure)());
-    return rows;
-  }
-
   Jobs plan_read(Box box, Bytes rows) override {
     const Index row_bytes = box.cols.size() * sample_bytes();
     const Index step =

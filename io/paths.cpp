@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "io/text_lines.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -98,5 +99,18 @@ class RasterReader {
   RasterInfo info_;
   std::atomic<Index> bytes_read_ = 0;
 };
+
+using RowCount = Index (RasterReader::*)() const;
+
+/// The largest `count` of the readers that `reader_of` gives for `items`. Null ones have none.
+template <typename Items, typename ReaderOf>
+Index most_rows(RowCount count, const Items& items, const ReaderOf& reader_of) {
+  Index rows = 0;
+  for (const auto& item : items) {
+    if (const auto& reader = std::invoke(reader_of, item))
+      rows = std::max(rows, (*reader.*count)());
+  }
+  return rows;
+}
 
 }  // namespace halocorr

@@ -21,14 +21,6 @@ std::string_view unquoted(std::string_view text) {
   return quoted ? text.substr(1, text.size() - 2) : text;
 }
 
-std::string upper_case(std::string_view text) {
-  std::string raised(text);
-  for (char& c : raised) {
-    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
-  }
-  return raised;
-}
-
 std::string replaced(std::string text, std::string_view field, std::string_view value) {
   for (std::size_t at = 0; (at = text.find(field, at)) != std::string::npos; at += value.size())
     text.replace(at, field.size(), value);

@@ -16,9 +16,6 @@ std::vector<std::string_view> split_words(std::string_view text, std::string_vie
 /// `text` without the quotes around it, if it has any.
 std::string_view unquoted(std::string_view text);
 
-/// ASCII letters only, as `lower_case`.
-std::string upper_case(std::string_view text);
-
 /// `text` with `value` in place of each `field`.
 std::string replaced(std::string text, std::string_view field, std::string_view value);
 

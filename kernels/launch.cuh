@@ -57,4 +57,19 @@ void launch_kernel(const Stream& stream, void (*kernel)(Argument), LaunchShape s
              "launch a kernel");
 }
 
+inline constexpr int plain_block_threads = 256;
+
+/// For a kernel that has a thread for each of `items`, and a few more that must do nothing.
+template <typename Argument>
+void launch_threads(const Stream& stream, void (*kernel)(Argument), Index items,
+                    const Argument& argument) {
+  launch_kernel(stream, kernel, {ceil_div(items, plain_block_threads), plain_block_threads, 0},
+                argument);
+}
+
+/// The item of a thread that `launch_threads` started.
+__device__ __forceinline__ Index thread_index() {
+  return Index{blockIdx.x} * plain_block_threads + threadIdx.x;
+}
+
 }  // namespace halocorr

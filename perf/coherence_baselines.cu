@@ -3,14 +3,13 @@
 #include "kernels/coherence/maths.hpp"
 #include "kernels/launch.cuh"
 #include "perf/coherence_baselines.hpp"
+#include "runtime/transfer.hpp"
 
 namespace halocorr::perf {
 namespace {
 
 using coherence::Sums;
 using coherence::SumsOf;
-
-constexpr int block_threads = 256;
 
 struct Arguments {
   Pair pair;
@@ -20,12 +19,6 @@ struct Arguments {
   Index stride = 1;  ///< Between the pixels that are checked.
   int* worst = nullptr;
 };
-
-__device__ Index thread_index() { return Index{blockIdx.x} * block_threads + threadIdx.x; }
-
-void launch(const Stream& stream, void (*kernel)(Arguments), Index threads, const Arguments& with) {
-  launch_kernel(stream, kernel, {ceil_div(threads, block_threads), block_threads, 0}, with);
-}
 
 __device__ Box window_around(const Arguments& with, Index pixel) {
   const Shape shape = with.pixels.shape;
@@ -100,28 +93,24 @@ __global__ void compare(Arguments with) {
 }  // namespace
 
 void fill_random(const Stream& stream, const Pair& pair) {
-  launch(stream, randomise, pair.reference.shape.count(), {pair});
+  launch_threads(stream, randomise, pair.reference.shape.count(), {pair});
 }
 
 void plain_coherence(const Stream& stream, const Pair& pair, const CoherenceParameters& parameters,
                      Bytes cells, View2D<float> out) {
   const Arguments with{pair, parameters, out, reinterpret_cast<Sums*>(cells.data())};
-  launch(stream, plain_cells, out.shape.count(), with);
-  launch(stream, plain_window, out.shape.count(), with);
+  launch_threads(stream, plain_cells, out.shape.count(), with);
+  launch_threads(stream, plain_window, out.shape.count(), with);
 }
 
 double largest_error(const Stream& stream, const Pair& pair, const CoherenceParameters& parameters,
                      View2D<float> result) {
-  float worst = 0;
-  const Bytes on_host = std::as_writable_bytes(std::span(&worst, 1));
-  const Buffer on_gpu(Memory::gpu, sizeof worst);
-  stream.copy(on_gpu.bytes(), on_host);
+  const Buffer worst(Memory::gpu, sizeof(float));
+  stream.clear(worst.bytes());
   const Index stride = result.shape.count() / 1000000 | 1;
-  launch(stream, compare, ceil_div(result.shape.count(), stride),
-         {pair, parameters, result, nullptr, stride, reinterpret_cast<int*>(on_gpu.data())});
-  stream.copy(on_host, on_gpu.bytes());
-  stream.synchronize();
-  return worst;
+  launch_threads(stream, compare, ceil_div(result.shape.count(), stride),
+                 {pair, parameters, result, nullptr, stride, reinterpret_cast<int*>(worst.data())});
+  return download<float>(stream, worst)[0];
 }
 
 }  // namespace halocorr::perf

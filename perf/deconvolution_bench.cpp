@@ -6,6 +6,7 @@
 #include "kernels/deconvolution/deconvolution.hpp"
 #include "perf/bench_main.hpp"
 #include "perf/gpu_timing.hpp"
+#include "runtime/transfer.hpp"
 
 namespace halocorr::perf {
 namespace {
@@ -29,7 +30,7 @@ nlohmann::json measure(const std::vector<std::string>& words) {
   const gpu::Description card = gpu::open(0);
   const Stream stream = Stream::on_gpu();
   const Range grid_rows{0, deconvolver.grid().rows};
-  const Buffer cube(Memory::gpu, std::ssize(host));
+  const Buffer cube = upload(stream, std::as_bytes(std::span(host)));
   const Buffer residual(Memory::gpu, std::ssize(host));
   const Buffer collapsed(Memory::gpu, side * side * Index{sizeof(float)});
   const Buffer holes(Memory::gpu, sizeof(int));
@@ -38,7 +39,6 @@ nlohmann::json measure(const std::vector<std::string>& words) {
   const Buffer scratch(Memory::gpu,
                        std::max(deconvolver.scratch_bytes(Deconvolver::Step::fit, grid_rows.size()),
                                 deconvolver.scratch_bytes(Deconvolver::Step::subtract, side)));
-  stream.copy(cube.bytes(), std::as_bytes(std::span(host)));
 
   const RasterView stored{cube.data(), {planes * side, side}, {SampleType::float32}};
   const double ms = median_ms(stream, 11, [&] {
@@ -49,8 +49,7 @@ nlohmann::json measure(const std::vector<std::string>& words) {
         {.rows = {0, side}, .residual = floats(residual), .collapsed = floats(collapsed)},
         scratch.bytes());
   });
-  stream.copy(std::as_writable_bytes(std::span(host)), residual.bytes());
-  stream.synchronize();
+  host = download<char>(stream, residual);
   if (!std::ofstream(words.at(3), std::ios::binary).write(host.data(), std::ssize(host)).flush())
     throw std::runtime_error("cannot write " + words[3]);
   return {{"gpu", card.name}, {"halocorr_ms", ms}};

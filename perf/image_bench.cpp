@@ -14,6 +14,7 @@
 #include "runtime/error.hpp"
 #include "runtime/text.hpp"
 #include "runtime/thread_pool.hpp"
+#include "runtime/transfer.hpp"
 
 namespace halocorr::perf {
 namespace {
@@ -93,10 +94,7 @@ class ImageBench {
       summarise(stream_, program,
                 {true, reinterpret_cast<Summary*>(out.data()), nullptr, scratch.bytes()});
     });
-    Summary summary;
-    stream_.copy(std::as_writable_bytes(std::span(&summary, 1)), out.bytes().first(sizeof summary));
-    stream_.synchronize();
-    const Binning binning = Binning::of(summary);
+    const Binning binning = Binning::of(download<Summary>(stream_, out)[0]);
     const double second = median_ms(stream_, 15, [&] {
       measure_spread(stream_, program, binning, reinterpret_cast<Spread*>(out.data()));
     });

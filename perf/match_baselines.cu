@@ -4,8 +4,6 @@
 namespace halocorr::perf {
 namespace {
 
-constexpr int block_threads = 256;
-
 template <typename Real>
 __device__ Real term(Real p, Real o) {
   if (p == 0) return o == 0 ? 0 : INFINITY;
@@ -14,7 +12,7 @@ __device__ Real term(Real p, Real o) {
 
 template <typename Real>
 __global__ void score_position(PlainMatch job) {
-  const Index position = Index{blockIdx.x} * block_threads + threadIdx.x;
+  const Index position = thread_index();
   if (position >= job.map.shape.count()) return;
   const float* p = &job.picture(position / job.map.shape.cols, position % job.map.shape.cols);
   const float* o = job.object.data;
@@ -30,8 +28,7 @@ __global__ void score_position(PlainMatch job) {
 
 template <typename Real>
 void plain_reldiff(const Stream& stream, const PlainMatch& job) {
-  launch_kernel(stream, score_position<Real>,
-                {ceil_div(job.map.shape.count(), block_threads), block_threads, 0}, job);
+  launch_threads(stream, score_position<Real>, job.map.shape.count(), job);
 }
 
 template void plain_reldiff<float>(const Stream&, const PlainMatch&);

@@ -13,6 +13,7 @@
 #include "perf/match_baselines.hpp"
 #include "runtime/error.hpp"
 #include "runtime/text.hpp"
+#include "runtime/transfer.hpp"
 
 namespace halocorr::perf {
 namespace {
@@ -49,14 +50,14 @@ class MatchBench {
                           [&] { return std::uniform_real_distribution<float>(1, 256)(random); });
     for (Index i = 0; i < object.count(); ++i)
       object_.push_back(under(positions_.rows / 2, positions_.cols / 2, i));
-    picture_on_gpu_ = upload(std::as_bytes(std::span(picture_)));
+    picture_on_gpu_ = upload(stream_, std::as_bytes(std::span(picture_)));
   }
 
   /// From stored samples on the GPU to hits on the host; or without a wish, to the map.
   [[nodiscard]] double search(Metric metric, std::optional<Wish> wish) const {
     ObjectSet objects(metric);
     objects.add({std::as_bytes(std::span(object_)).data(), object_shape_, {SampleType::float32}});
-    const Buffer samples = upload(std::as_bytes(objects.samples()));
+    const Buffer samples = upload(stream_, std::as_bytes(objects.samples()));
     Matcher matcher(objects, picture_shape_);
     matcher.prepare(Device::gpu);
     const Buffer scratch(Memory::gpu, matcher.scratch_bytes(matcher.rows()));
@@ -79,7 +80,7 @@ class MatchBench {
 
   template <typename Real>
   [[nodiscard]] double plain() const {
-    const Buffer object = upload(std::as_bytes(std::span(object_)));
+    const Buffer object = upload(stream_, std::as_bytes(std::span(object_)));
     const PlainMatch job{{reinterpret_cast<const float*>(picture_on_gpu_.data()), picture_shape_},
                          {reinterpret_cast<const float*>(object.data()), object_shape_},
                          cleared_map()};
@@ -93,12 +94,6 @@ class MatchBench {
   [[nodiscard]] float under(Index row, Index col, Index index) const {
     return picture_[(row + index / object_shape_.cols) * picture_shape_.cols + col +
                     index % object_shape_.cols];
-  }
-
-  [[nodiscard]] Buffer upload(ConstBytes bytes) const {
-    Buffer buffer(Memory::gpu, std::ssize(bytes));
-    stream_.copy(buffer.bytes(), bytes);
-    return buffer;
   }
 
   [[nodiscard]] View2D<float> cleared_map() const {
@@ -124,9 +119,7 @@ class MatchBench {
 
   /// At a few hundred positions, from the last to the first rows.
   void check_map(Metric metric) const {
-    std::vector<float> map(positions_.count());
-    stream_.copy(std::as_writable_bytes(std::span(map)), map_.bytes());
-    stream_.synchronize();
+    const std::vector<float> map = download<float>(stream_, map_);
     for (Index i = positions_.count() - 1; i >= 0; i -= positions_.count() / 307 + 1) {
       const double expected = textbook_score(metric, i / positions_.cols, i % positions_.cols);
       if (!(std::abs(map[i] - expected) <= 1e-5 * std::abs(expected)))

@@ -3,13 +3,10 @@
 
 #include "kernels/launch.cuh"
 #include "perf/record_baselines.hpp"
+#include "runtime/transfer.hpp"
 
 namespace halocorr::perf {
 namespace {
-
-constexpr int block_threads = 256;
-
-__device__ Index thread_index() { return Index{blockIdx.x} * block_threads + threadIdx.x; }
 
 void check_cublas(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS)
@@ -56,8 +53,7 @@ double* doubles(const Buffer& buffer) { return reinterpret_cast<double*>(buffer.
 }  // namespace
 
 void fill_random(const Stream& stream, std::span<SamplePair> record) {
-  launch_kernel(stream, randomise, {ceil_div(std::ssize(record), block_threads), block_threads, 0},
-                record);
+  launch_threads(stream, randomise, std::ssize(record), record);
 }
 
 PlainMoments::PlainMoments(const Stream& stream, Samples record, Index period, bool fourth)
@@ -78,9 +74,9 @@ PlainMoments::PlainMoments(const Stream& stream, Samples record, Index period, b
 
 void PlainMoments::launch() const {
   const Index values = segments_ * width_;
-  launch_kernel(stream_, stage, {ceil_div(values, block_threads), block_threads, 0},
-                Staging{record_.data(), values, static_cast<unsigned>(period_), fourth_,
-                        doubles(of_a_), doubles(of_b_)});
+  launch_threads(stream_, stage, values,
+                 Staging{record_.data(), values, static_cast<unsigned>(period_), fourth_,
+                         doubles(of_a_), doubles(of_b_)});
   const double one = 1;
   const double zero = 0;
   const int width = static_cast<int>(width_);
@@ -89,12 +85,7 @@ void PlainMoments::launch() const {
                            width, &zero, doubles(sums_), width));
 }
 
-std::vector<double> PlainMoments::sums() const {
-  std::vector<double> values(width_ * width_);
-  stream_.copy(std::as_writable_bytes(std::span(values)), sums_.bytes());
-  stream_.synchronize();
-  return values;
-}
+std::vector<double> PlainMoments::sums() const { return download<double>(stream_, sums_); }
 
 void PlainMoments::destroy(cublasContext* handle) noexcept { cublasDestroy(handle); }
 

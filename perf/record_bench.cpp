@@ -9,6 +9,7 @@
 #include "perf/record_baselines.hpp"
 #include "runtime/error.hpp"
 #include "runtime/text.hpp"
+#include "runtime/transfer.hpp"
 
 namespace halocorr::perf {
 namespace {
@@ -24,10 +25,7 @@ class Output {
   }
 
   [[nodiscard]] std::vector<T> download(const Stream& stream) const {
-    std::vector<T> values(span().size());
-    stream.copy(std::as_writable_bytes(std::span(values)), memory_.bytes());
-    stream.synchronize();
-    return values;
+    return halocorr::download<T>(stream, memory_);
   }
 
  private:

@@ -32,10 +32,13 @@ Buffer::Buffer(Memory memory, Index size) : size_(size) {
     return;
   }
   host_ = {map_pages(size), Unmap{static_cast<std::size_t>(size), false}};
-  if (memory == Memory::pinned) {
-    gpu::pin(host_.get(), size);
-    host_.get_deleter().pinned = true;
-  }
+  if (memory == Memory::pinned) pin();
+}
+
+void Buffer::pin() {
+  if (!host_ || host_.get_deleter().pinned) return;
+  gpu::pin(host_.get(), size_);
+  host_.get_deleter().pinned = true;
 }
 
 void Buffer::Unmap::operator()(std::byte* memory) const noexcept {

@@ -30,6 +30,9 @@ class Buffer {
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Bytes bytes() const { return {data(), static_cast<std::size_t>(size_)}; }
 
+  /// Turns `Memory::host` into `Memory::pinned`, and leaves any other as it is.
+  void pin();
+
  private:
   struct Unmap {
     std::size_t size;

@@ -7,6 +7,13 @@
 #define HALOCORR_SHARED inline
 #endif
 
+/// Likewise, for long functions that would be repeated for each of a GPU thread's pixels.
+#ifdef __CUDACC__
+#define HALOCORR_CALLED inline __host__ __device__ __noinline__
+#else
+#define HALOCORR_CALLED inline
+#endif
+
 /// Unrolls the next loop on the GPU.
 #ifdef __CUDA_ARCH__
 #define HALOCORR_PRAGMA(text) _Pragma(#text)

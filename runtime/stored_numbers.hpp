@@ -118,4 +118,10 @@ HALOCORR_SHARED auto visit_real_type(SampleType type, const Visitor& visit) {
   }
 }
 
+/// Calls `visit` with a value of the type of a sample, or of its parts.
+template <typename Visitor>
+HALOCORR_SHARED auto visit_number_type(SampleType type, const Visitor& visit) {
+  return is_complex(type) ? visit_part_type(type, visit) : visit_real_type(type, visit);
+}
+
 }  // namespace halocorr

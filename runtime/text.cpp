@@ -59,15 +59,20 @@ double unit_bytes(std::string_view unit) {
   return std::pow(unit == "b" ? 1000 : 1024, place + 1);
 }
 
+/// `from` and `to` are the first letters of two alphabets.
+std::string change_case(std::string_view text, char from, char to) {
+  std::string changed(text);
+  for (char& c : changed) {
+    if (c >= from && c <= from + ('z' - 'a')) c = static_cast<char>(c - from + to);
+  }
+  return changed;
+}
+
 }  // namespace
 
-std::string lower_case(std::string_view text) {
-  std::string lowered(text);
-  for (char& c : lowered) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lowered;
-}
+std::string lower_case(std::string_view text) { return change_case(text, 'A', 'a'); }
+
+std::string upper_case(std::string_view text) { return change_case(text, 'a', 'A'); }
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blank = " \t\r\n";

@@ -10,7 +10,10 @@
 
 namespace halocorr {
 
+// These two change ASCII letters only.
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
+
 std::string_view trim(std::string_view text);
 
 /// The trimmed pieces between separators, empty ones included.

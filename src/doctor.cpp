@@ -13,6 +13,7 @@
 #include "kernels/coherence/coherence.hpp"
 #include "runtime/mpi_session.hpp"
 #include "runtime/text.hpp"
+#include "runtime/transfer.hpp"
 
 namespace halocorr {
 namespace {
@@ -35,19 +36,16 @@ std::string try_kernel(const Placement& placement) {
   const std::array<Complex, 4> samples{{{1, 0}, {1, 0}, {1, 0}, {0, 1}}};
   const Shape shape{1, 2};
   const CoherenceParameters parameters;
-  const Buffer in(stream.memory(), sizeof samples);
+  const Buffer in = upload(stream, std::as_bytes(std::span(samples)));
   const Buffer out(stream.memory(), shape.count() * Index{sizeof(float)});
   const Buffer scratch(stream.memory(),
                        coherence_scratch_bytes(placement.device, parameters, shape));
   const Encoding encoding{SampleType::complex64};
 
-  std::array<float, 2> coherence{};
-  stream.copy(in.bytes(), std::as_bytes(std::span(samples)));
   estimate_coherence(
       stream, {{in.data(), shape, encoding}, {in.data() + in.size() / 2, shape, encoding}},
       parameters, {{0, 1}, {reinterpret_cast<float*>(out.data()), shape}}, scratch.bytes());
-  stream.copy(std::as_writable_bytes(std::span(coherence)), out.bytes());
-  stream.synchronize();
+  const std::vector<float> coherence = download<float>(stream, out);
   if (!(std::abs(coherence[0] - std::sqrt(0.5)) < 1e-6)) {
     throw RunError(
         fmt::format("a kernel gave {} for the root of a half. Check the device.", coherence[0]));

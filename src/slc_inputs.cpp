@@ -144,13 +144,6 @@ Index SlcInputs::working_bytes(Index rows, int threads) const {
   return held + on_threads;
 }
 
-Index SlcInputs::most(Index (RasterReader::*measure)() const) const {
-  Index rows = 0;
-  for (const Input& input : inputs_)
-    rows = std::max(rows, input.is_read ? (*input.reader.*measure)() : 0);
-  return rows;
-}
-
 void SlcInputs::drop_caches(Observer& observer) {
   std::vector<std::string> names;
   for (const Input& input : inputs_) {

@@ -55,8 +55,12 @@ class SlcInputs {
   [[nodiscard]] std::vector<Index> buffer_bytes(Index rows) const;
 
   [[nodiscard]] Index working_bytes(Index rows, int threads) const;
-  [[nodiscard]] Index rows_kept() const { return most(&RasterReader::rows_kept); }
-  [[nodiscard]] Index rows_wasted() const { return most(&RasterReader::rows_wasted); }
+  [[nodiscard]] Index rows_kept() const {
+    return most_rows(&RasterReader::rows_kept, inputs_, &Input::if_read);
+  }
+  [[nodiscard]] Index rows_wasted() const {
+    return most_rows(&RasterReader::rows_wasted, inputs_, &Input::if_read);
+  }
   void drop_caches(Observer& observer);
 
   /// `rows` count from the top of the region.
@@ -71,11 +75,11 @@ class SlcInputs {
     bool is_read = false;
 
     [[nodiscard]] const RasterInfo* info() const { return reader ? &reader->info() : nullptr; }
+    [[nodiscard]] const RasterReader* if_read() const { return is_read ? reader.get() : nullptr; }
   };
 
   void add(const std::optional<RasterSource>& source, SampleKind kind, SampleType if_headerless);
   void check_grids() const;
-  [[nodiscard]] Index most(Index (RasterReader::*measure)() const) const;
 
   std::vector<Input> inputs_;  ///< Each image and its phase, and then the mask.
   Box region_;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/finite.hpp"
 #include "kernels/samples.hpp"
 
 // The formulas of coherence, for one sample, cell or pixel.
@@ -34,14 +35,6 @@ using Sums = SumsOf<float>;
 inline constexpr Index longest_float_chain = 32;
 
 HALOCORR_SHARED bool is_zero(Complex value) { return value.re == 0 && value.im == 0; }
-
-HALOCORR_SHARED bool is_finite(Complex value) {
-  return fabsf(value.re) <= largest_float && fabsf(value.im) <= largest_float;
-}
-
-HALOCORR_SHARED bool is_finite(double value) {
-  return fabs(value) <= std::numeric_limits<double>::max();
-}
 
 HALOCORR_SHARED bool mask_keeps(double value) { return value < 0 || value > 0; }
 

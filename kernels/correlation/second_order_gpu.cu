@@ -99,9 +99,9 @@ __global__ void __launch_bounds__(block_threads, 4)
       launch.out + block_in_tile(tile, unit) * SecondOrderLayout{period}.size();
 
   Fragment sums[products] = {};
-  const std::int64_t clipped =
-      warp_sum(groups.x == groups.y ? sum_segments<true>(tile, segments, period, groups, sums)
-                                    : sum_segments<false>(tile, segments, period, groups, sums));
+  const std::int64_t clipped = warp_sum(std::int64_t{
+      groups.x == groups.y ? sum_segments<true>(tile, segments, period, groups, sums)
+                           : sum_segments<false>(tile, segments, period, groups, sums)});
   const unsigned lane = threadIdx.x % warp_threads;
   if (lane == 0) AddAtomically{}(block[SecondOrderLayout{period}.clipped()], clipped);
 #pragma unroll

@@ -5,18 +5,8 @@
 namespace halocorr::correlation {
 namespace {
 
-constexpr int block_threads = 256;
+constexpr int block_threads = plain_block_threads;
 constexpr int block_warps = block_threads / warp_threads;
-
-__device__ __forceinline__ Index thread_index() {
-  return Index{blockIdx.x} * block_threads + threadIdx.x;
-}
-
-template <typename Argument>
-void launch_threads(const Stream& stream, void (*kernel)(Argument), Index threads,
-                    const Argument& argument) {
-  launch_kernel(stream, kernel, {ceil_div(threads, block_threads), block_threads, 0}, argument);
-}
 
 struct Pairing {
   ChannelView a;
@@ -121,7 +111,7 @@ __global__ void taper_windows(const __grid_constant__ WindowBatch batch) {
   for (Index i = threadIdx.x; i < length; i += blockDim.x)
     add_lag_products(sums, sample(i), {1, 1});
   sums = {warp_sum(sums.aa), warp_sum(sums.bb)};
-  if (threadIdx.x % warp_threads == 0) {
+  if (leads_warp()) {
     AddAtomically{}(totals[0], sums.aa);
     AddAtomically{}(totals[1], sums.bb);
   }

@@ -2,28 +2,11 @@
 
 #include "kernels/correlation/backends.hpp"
 #include "kernels/launch.cuh"
+#include "kernels/warp.cuh"
 
-// What a warp does together.
+// How a warp loads samples and multiplies them on the tensor cores.
 
 namespace halocorr::correlation {
-
-inline constexpr int warp_threads = 32;
-
-struct AddAtomically {
-  __device__ __forceinline__ void operator()(std::int64_t& total, std::int64_t value) const {
-    if (value == 0) return;
-    atomicAdd(reinterpret_cast<unsigned long long*>(&total),
-              static_cast<unsigned long long>(value));
-  }
-};
-
-/// Every lane gets the sum over the warp.
-__device__ __forceinline__ std::int64_t warp_sum(std::int64_t value) {
-  for (int distance = warp_threads / 2; distance > 0; distance /= 2) {
-    value += __shfl_xor_sync(~0U, static_cast<long long>(value), distance);
-  }
-  return value;
-}
 
 __device__ __forceinline__ SamplePair load_pair(const SamplePair* pair) {
   return from_bits<SamplePair>(__ldg(reinterpret_cast<const unsigned*>(pair)));

@@ -5,11 +5,11 @@
 #include "kernels/deconvolution/deconvolution.hpp"
 #include "kernels/deconvolution/resampling.hpp"
 #include "kernels/launch.cuh"
+#include "kernels/warp.cuh"
 
 namespace halocorr::deconvolution {
 namespace {
 
-constexpr int warp_threads = 32;
 constexpr int warps = 8;
 constexpr int warp_outputs = 8;
 constexpr int thread_lanes = 4;

@@ -5,6 +5,7 @@
 #include "kernels/image/machine.hpp"
 #include "kernels/image/pass.hpp"
 #include "runtime/error.hpp"
+#include "runtime/transfer.hpp"
 
 namespace halocorr::image {
 
@@ -60,10 +61,11 @@ class Calculator::State {
 
   Statistics statistics(const Program& program) {
     summarise(stream_, program, {true, &gathered()->summary, nullptr, partials_.bytes()});
-    const Summary summary = download(&gathered()->summary);
+    const Summary summary = download(stream_, &gathered()->summary, 1)[0];
     if (summary.finite == 0) return make_statistics(program.pixels.size(), summary, {});
     measure_spread(stream_, program, Binning::of(summary), &gathered()->spread);
-    return make_statistics(program.pixels.size(), summary, download(&gathered()->spread));
+    return make_statistics(program.pixels.size(), summary,
+                           download(stream_, &gathered()->spread, 1)[0]);
   }
 
  private:
@@ -74,14 +76,6 @@ class Calculator::State {
 
   [[nodiscard]] Gathered* gathered() const { return reinterpret_cast<Gathered*>(gathered_.data()); }
   [[nodiscard]] double* cells() const { return reinterpret_cast<double*>(cells_.data()); }
-
-  template <typename T>
-  T download(const T* from) const {
-    T value;
-    stream_.copy(std::as_writable_bytes(std::span(&value, 1)), std::as_bytes(std::span(from, 1)));
-    stream_.synchronize();
-    return value;
-  }
 
   void reserve(Buffer& buffer, Index size) const {
     if (size <= buffer.size()) return;

@@ -48,9 +48,7 @@ struct ExactSum {
   /// Becomes `from` times `sign`, with all digits but the last from 0 to 2^32.
   HALOCORR_SHARED void carry(const ExactSum& from, int sign) {
     std::int64_t carried = 0;
-#ifdef __CUDA_ARCH__
-#pragma unroll 4
-#endif
+    HALOCORR_UNROLL(4)
     for (int i = 0; i < digit_count; ++i) {
       carried += sign * from.digits[i];
       digits[i] = i + 1 < digit_count ? carried & digit_mask : carried;

@@ -166,7 +166,7 @@ __global__ __launch_bounds__(block_threads, blocks_together) void spread_kernel(
   for (int bin = static_cast<int>(threadIdx.x); bin < bin_count; bin += block_threads) {
     Index count = 0;
     for (int copy = 0; copy < copies; ++copy) count += counts[bin * copies + (bin + copy) % copies];
-    add_count(job.request.out->counts[bin], count);
+    AddAtomically{}(job.request.out->counts[bin], count);
   }
 }
 

@@ -2,22 +2,15 @@
 
 #include <cmath>
 
+#include "kernels/finite.hpp"
 #include "kernels/image/program.hpp"
 #include "kernels/samples.hpp"
 
 // What each step of a program does to a pixel, on the CPU and the GPU alike.
 
-/// For long functions, which would otherwise be repeated for each of a GPU thread's pixels.
-#ifdef __CUDACC__
-#define HALOCORR_CALLED inline __host__ __device__ __noinline__
-#else
-#define HALOCORR_CALLED inline
-#endif
-
 namespace halocorr::image::detail {
 
 inline constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 HALOCORR_CALLED double exp_of(double x) { return std::exp(x); }
 HALOCORR_CALLED double log10_of(double x) { return std::log10(x); }
@@ -25,8 +18,6 @@ HALOCORR_CALLED double sin_of(double x) { return std::sin(x); }
 HALOCORR_CALLED double cos_of(double x) { return std::cos(x); }
 HALOCORR_CALLED double atan2_of(double y, double x) { return std::atan2(y, x); }
 HALOCORR_CALLED double scaled_hypot(double a, double b) { return std::hypot(a, b); }
-
-HALOCORR_SHARED bool is_finite(double x) { return std::fabs(x) < infinity; }
 
 /// The library's takes several times as long, and is needed only where the squares leave the range.
 HALOCORR_SHARED double hypot_of(double a, double b) {
@@ -107,12 +98,6 @@ HALOCORR_SHARED void visit_binary(Op op, const Each& each) {
     default:
       return visit_brief(op, each);
   }
-}
-
-/// Calls `visit` with a value of the type of a sample, or of its parts.
-template <typename Visitor>
-HALOCORR_SHARED auto visit_number_type(SampleType type, const Visitor& visit) {
-  return is_complex(type) ? visit_part_type(type, visit) : visit_real_type(type, visit);
 }
 
 /// One part of any sample. Beyond either end of the source, it starts again from the other.

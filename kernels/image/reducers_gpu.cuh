@@ -1,47 +1,26 @@
 #pragma once
 
 #include "kernels/image/machine_gpu.cuh"
+#include "kernels/warp.cuh"
 
 // How a warp reduces its values. All its threads make every call together.
 
 namespace halocorr::image::detail {
 
-constexpr unsigned whole_warp = 0xFFFFFFFF;
-
-__device__ __forceinline__ bool leads_warp() { return threadIdx.x % 32 == 0; }
-
-/// Gives every thread what `combine` makes of the values of all.
-template <typename T, typename Combine>
-__device__ __forceinline__ T across_warp(T value, const Combine& combine) {
-#pragma unroll 1
-  for (int distance = 16; distance > 0; distance /= 2) {
-    auto words = from_bits<std::array<int, sizeof(T) / 4>>(value);
-    unrolled<sizeof(T) / 4>(
-        [&](int i) { words[i] = __shfl_xor_sync(whole_warp, words[i], distance); });
-    value = combine(value, from_bits<T>(words));
-  }
-  return value;
-}
-
-__device__ __forceinline__ Index warp_sum(Index value) {
-  return across_warp(value, [](Index a, Index b) { return a + b; });
-}
+/// Warps seldom combine their values here, so the code for it is kept short.
+constexpr int rolled = 1;
 
 __device__ __forceinline__ Extremes warp_extremes(Extremes own) {
-  return across_warp(own, [](Extremes a, const Extremes& b) {
+  return across_warp<rolled>(own, [](Extremes a, const Extremes& b) {
     a.add(b);
     return a;
   });
 }
 
-__device__ __forceinline__ void add_count(Index& total, Index count) {
-  if (count != 0) atomicAdd(reinterpret_cast<unsigned long long*>(&total), count);
-}
-
 inline __device__ __noinline__ void add_units(ExactSum& sum, Window window, std::int64_t upper,
                                               std::int64_t lower) {
-  upper = warp_sum(upper);
-  lower = warp_sum(lower);
+  upper = warp_sum<rolled>(upper);
+  lower = warp_sum<rolled>(lower);
   if (leads_warp()) window.add_to(sum, upper, lower);
 }
 
@@ -102,8 +81,8 @@ class Summariser {
 
   __device__ __forceinline__ void flush() {
     sum_.flush(block_.sum);
-    const Index finite = warp_sum(finite_);
-    if (leads_warp()) add_count(request_.out->finite, finite);
+    const Index finite = warp_sum<rolled>(Index{finite_});
+    if (leads_warp()) AddAtomically{}(request_.out->finite, finite);
     finite_ = batches_ = 0;
   }
 
@@ -140,9 +119,7 @@ class Summariser {
       sum.add(value);
       return 0;
     }
-    atomicAdd(
-        reinterpret_cast<unsigned long long*>(value > 0 ? &out.plus_infinite : &out.minus_infinite),
-        1);
+    AddAtomically{}(value > 0 ? out.plus_infinite : out.minus_infinite, 1);
     return no_value;
   }
 
@@ -150,8 +127,8 @@ class Summariser {
     for (bool more = true; more;) {
       double largest = 0;
       unrolled([&](int i) { largest = std::fmax(largest, std::fabs(values[i])); });
-      WindowSum rest{
-          Window::around(across_warp(largest, [](double a, double b) { return std::fmax(a, b); }))};
+      WindowSum rest{Window::around(
+          across_warp<rolled>(largest, [](double a, double b) { return std::fmax(a, b); }))};
       more = rest.absorb(values);
       rest.flush(block_.sum);
     }

@@ -1,17 +1,10 @@
 #include "kernels/match/harvest.hpp"
 
 #include "kernels/match/backends.hpp"
+#include "runtime/transfer.hpp"
 
 namespace halocorr::match {
 namespace {
-
-template <typename T>
-std::vector<T> download(const Stream& stream, const T* from, Index count) {
-  std::vector<T> values(count);
-  stream.copy(std::as_writable_bytes(std::span(values)), std::as_bytes(std::span(from, count)));
-  stream.synchronize();
-  return values;
-}
 
 void reset(const Stream& stream, Counter* counter) {
   stream.clear(std::as_writable_bytes(std::span(counter, 1)));

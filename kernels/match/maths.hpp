@@ -3,14 +3,13 @@
 #include <array>
 #include <cmath>
 
+#include "kernels/finite.hpp"
 #include "kernels/match/objects.hpp"
 #include "kernels/samples.hpp"
 
 // The scores as they are defined, in float64, on the CPU and the GPU alike.
 
 namespace halocorr::match {
-
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// How far, as a fraction of itself, an estimate may be from the float64 score.
 inline constexpr double tolerance = 9e-6;

@@ -1,27 +1,23 @@
 #include "kernels/launch.cuh"
 #include "kernels/match/backends.hpp"
+#include "kernels/warp.cuh"
 
 namespace halocorr::match {
 namespace {
 
-constexpr int warps = gpu_block_threads / 32;
+constexpr int warps = gpu_block_threads / warp_threads;
 
 struct Warp {
-  static constexpr int lanes = 32;
+  static constexpr int lanes = warp_threads;
   int lane;
 
-  __device__ static double sum(double value) {
-    for (int apart = lanes / 2; apart > 0; apart /= 2) value += __shfl_xor_sync(~0U, value, apart);
-    return value;
-  }
+  __device__ static double sum(double value) { return warp_sum(value); }
 
   __device__ static double least(double value) {
-    for (int apart = lanes / 2; apart > 0; apart /= 2)
-      value = fmin(value, __shfl_xor_sync(~0U, value, apart));
-    return value;
+    return across_warp(value, [](double a, double b) { return fmin(a, b); });
   }
 
-  __device__ static unsigned vote(bool holds) { return __ballot_sync(~0U, holds); }
+  __device__ static unsigned vote(bool holds) { return __ballot_sync(whole_warp, holds); }
 };
 
 template <typename T>

@@ -4,18 +4,15 @@
 namespace halocorr::stack {
 namespace {
 
-constexpr int block_threads = 256;
-
 template <typename Formula>
 __global__ void apply_to_pixel(const __grid_constant__ Formula formula) {
-  const Index pixel = Index{blockIdx.x} * block_threads + threadIdx.x;
+  const Index pixel = thread_index();
   if (pixel < formula.out.shape.count()) formula(pixel);
 }
 
 template <typename Formula>
 void launch(const Stream& stream, const Formula& formula) {
-  launch_kernel(stream, apply_to_pixel<Formula>,
-                {ceil_div(formula.out.shape.count(), block_threads), block_threads, 0}, formula);
+  launch_threads(stream, apply_to_pixel<Formula>, formula.out.shape.count(), formula);
 }
 
 }  // namespace

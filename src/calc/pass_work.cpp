@@ -26,15 +26,12 @@ Shape PassWork::box_of(const RasterReader& reader, Index units) const {
 }
 
 Index PassWork::halo_units() const {
-  Index rows = 0;
-  for (const auto& [number, reader] : readers_) rows = std::max(rows, reader->rows_wasted());
-  return rows / unit_.rows;
+  return most_rows(&RasterReader::rows_wasted, readers_, &Readers::value_type::second) / unit_.rows;
 }
 
 Index PassWork::units_decoded_together() const {
-  Index rows = 1;
-  for (const auto& [number, reader] : readers_) rows = std::max(rows, reader->rows_kept());
-  return ceil_div(rows, unit_.rows);
+  const Index rows = most_rows(&RasterReader::rows_kept, readers_, &Readers::value_type::second);
+  return std::max<Index>(1, ceil_div(rows, unit_.rows));
 }
 
 Footprint PassWork::footprint(Device device, Index units) const {

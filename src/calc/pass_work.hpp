@@ -29,6 +29,8 @@ class PassWork : public TileWork {
   [[nodiscard]] Range rows_of(const Tile& tile) const { return tile.units.scaled(unit_.rows); }
 
  private:
+  using Readers = std::map<Index, RasterReader*>;
+
   /// For each of the pass's targets.
   [[nodiscard]] virtual Index output_bytes(Index pixels) const = 0;
 
@@ -42,7 +44,7 @@ class PassWork : public TileWork {
   image::detail::Pass pass_;
   std::span<const double> cells_;
   Shape unit_;
-  std::map<Index, RasterReader*> readers_;  ///< By the input's number, in the order of the buffers.
+  Readers readers_;  ///< By the input's number, in the order of the buffers.
 };
 
 }  // namespace halocorr::calc

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "io/text_lines.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr::cli {

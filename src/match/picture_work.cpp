@@ -24,6 +24,10 @@ Index PictureWork::halo_units() const {
   return (matcher_.halo_rows() + picture_.rows_wasted()) / matcher_.unit_rows();
 }
 
+Index PictureWork::units_decoded_together() const {
+  return std::max<Index>(1, picture_.rows_kept() / matcher_.unit_rows());
+}
+
 Footprint PictureWork::footprint(Device /*device*/, Index units) const {
   const Index rows = amount({0, units});
   const Index samples = band_of({0, units}).shape().count();

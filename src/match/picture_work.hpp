@@ -20,6 +20,7 @@ class PictureWork final : public SearchWork {
   void write_to(std::vector<RowWriter> maps) { writers_ = std::move(maps); }
 
   [[nodiscard]] Index halo_units() const override;
+  [[nodiscard]] Index units_decoded_together() const override;
   [[nodiscard]] Index amount(Range units) const override { return rows_of(units).size(); }
   [[nodiscard]] Footprint footprint(Device device, Index units) const override;
   [[nodiscard]] Index own_bytes(Device device, Index units, int threads) const override;

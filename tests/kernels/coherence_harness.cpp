@@ -1,4 +1,5 @@
 #include "tests/kernels/coherence_harness.hpp"
+#include "runtime/transfer.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -59,10 +60,10 @@ class Arguments {
     Storage storage;
     const Range span = rows.scaled(grid.shape.cols);
     for (Index i = span.begin; i < span.end; ++i) append(storage, grid.values[i], encoding);
-    return {upload(storage).data(), {rows.size(), grid.shape.cols}, encoding};
+    return {place(storage).data(), {rows.size(), grid.shape.cols}, encoding};
   }
 
-  Bytes poisoned(Index size) { return upload(Storage(size, std::byte{0x7B})); }
+  Bytes poisoned(Index size) { return place(Storage(size, std::byte{0x7B})); }
 
   template <typename T>
   View2D<T> output(Shape shape) {
@@ -71,20 +72,15 @@ class Arguments {
 
   template <typename Stored, typename T, typename Wide>
   void append_output(View2D<T> layer, Grid<Wide>& grid) const {
-    std::vector<Stored> values(layer.shape.count());
-    stream_.copy(std::as_writable_bytes(std::span(values)),
-                 std::as_bytes(std::span(layer.data, values.size())));
-    stream_.synchronize();
+    const auto values =
+        download(stream_, reinterpret_cast<const Stored*>(layer.data), layer.shape.count());
     grid.values.insert(grid.values.end(), values.begin(), values.end());
     grid.shape = {grid.shape.rows + layer.shape.rows, layer.shape.cols};
   }
 
  private:
-  Bytes upload(const Storage& storage) {
-    const Bytes bytes = buffers_.emplace_back(stream_.memory(), std::ssize(storage)).bytes();
-    stream_.copy(bytes, storage);
-    stream_.synchronize();
-    return bytes;
+  Bytes place(const Storage& storage) {
+    return buffers_.emplace_back(upload(stream_, storage)).bytes();
   }
 
   const Stream& stream_;

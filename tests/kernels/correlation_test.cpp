@@ -5,6 +5,7 @@
 #include <array>
 #include <random>
 
+#include "runtime/transfer.hpp"
 #include "tests/support/devices.hpp"
 
 namespace halocorr::test {
@@ -43,18 +44,11 @@ class Correlation : public OnEachDevice {
   /// Runs `kernel(samples, out)` with both in buffers of exactly their size, and `out` poisoned.
   template <typename T, typename Kernel>
   std::vector<T> run(Samples samples, Index outputs, const Kernel& kernel) {
-    std::vector<T> out(outputs);
-    const Bytes bytes = std::as_writable_bytes(std::span(out));
-    std::ranges::fill(bytes, std::byte{0x55});
-    const Buffer input(stream().memory(), static_cast<Index>(samples.size_bytes()));
-    const Buffer output(stream().memory(), std::ssize(bytes));
-    stream().copy(input.bytes(), std::as_bytes(samples));
-    stream().copy(output.bytes(), bytes);
+    const Buffer input = upload(stream(), std::as_bytes(samples));
+    const Buffer output = upload(stream(), std::vector(outputs * sizeof(T), std::byte{0x55}));
     kernel(Samples(reinterpret_cast<SamplePair*>(input.data()), samples.size()),
            std::span(reinterpret_cast<T*>(output.data()), outputs));
-    stream().copy(bytes, output.bytes());
-    stream().synchronize();
-    return out;
+    return download<T>(stream(), output);
   }
 
   /// A moment kernel's outputs for the units of a record from `first_unit` on.

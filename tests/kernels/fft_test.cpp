@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "runtime/transfer.hpp"
 #include "tests/support/devices.hpp"
 
 namespace halocorr::test {
@@ -17,11 +18,9 @@ double error_on_new_stream(Device device, const Fft& fft, Index length, Index ba
   const Stream stream = device == Device::gpu ? Stream::on_gpu() : Stream(worker);
   std::vector<Complex128> values(length * batch);
   for (Index i = 0; i < batch; ++i) values[i * length + 1] = {1, 0};
-  const Buffer memory(stream.memory(), std::ssize(values) * Index{sizeof(Complex128)});
-  stream.copy(memory.bytes(), std::as_bytes(std::span(values)));
+  const Buffer memory = upload(stream, std::as_bytes(std::span(values)));
   fft.run(stream, memory.data(), reinterpret_cast<Complex128*>(memory.data()));
-  stream.copy(std::as_writable_bytes(std::span(values)), memory.bytes());
-  stream.synchronize();
+  values = download<Complex128>(stream, memory);
 
   double total = 0;
   for (Index i = 0; i < length * batch; ++i) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <random>
 
+#include "runtime/transfer.hpp"
 #include "tests/support/devices.hpp"
 
 namespace halocorr::test {
@@ -119,8 +120,7 @@ class Match : public OnEachDevice {
                       std::vector(with_map ? 1 : 0, reinterpret_cast<float*>(scores.data())),
                       scratch.bytes()},
                      found);
-      stream().copy(std::as_writable_bytes(map), scores.bytes());
-      stream().synchronize();
+      std::ranges::copy(download<float>(stream(), scores), map.begin());
     }
     return found;
   }
@@ -154,10 +154,7 @@ class Match : public OnEachDevice {
  private:
   template <typename T>
   Buffer upload(std::span<T> values) {
-    Buffer buffer(stream().memory(), std::ssize(std::as_bytes(values)));
-    stream().copy(buffer.bytes(), std::as_bytes(values));
-    stream().synchronize();
-    return buffer;
+    return halocorr::upload(stream(), std::as_bytes(values));
   }
 };
 
