@@ -86,6 +86,8 @@ def measure(bench: Bench) -> tuple[Figures, Section]:
         return seconds
 
     def one_round() -> Figures:
+        # A program starts slowly on a GPU that has been idle, which would raise the floor.
+        checked_run(bench, tiny, tiny)
         startup, part, whole = (checked_run(bench, pair, pair) for pair in (tiny, tenth, scene))
         figures = against_floor(bench, scene, startup, whole)
         return figures | {"tenth": part, "cupy_s": cupy_script()}

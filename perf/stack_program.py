@@ -51,10 +51,13 @@ def measure(bench: Bench) -> tuple[Figures, Section]:
         result.unlink()
         return figures
 
+    def one_round() -> Figures:
+        # A program starts slowly on a GPU that has been idle, which would raise the floor.
+        halocorr(tiny)
+        return against_floor(bench, stack, halocorr(tiny), halocorr(stack))
+
     halocorr(stack)
-    rounds = [
-        against_floor(bench, stack, halocorr(tiny), halocorr(stack)) for _ in range(bench.repeats)
-    ]
+    rounds = [one_round() for _ in range(bench.repeats)]
     report = rounds[-1]["report"]
     section = Section(f"Stack, {DATES} dates of {shape} complex64", machine_of(report))
     row = section.add("`sequential:3`, looks 3x9", median(rounds, "halocorr_s"), "s")
