@@ -1,7 +1,7 @@
 #include "io/array_file.hpp"
 
 #include "io/paths.hpp"
-#include "io/text_lines.hpp"
+#include "runtime/text.hpp"
 
 namespace halocorr {
 namespace {
@@ -19,10 +19,10 @@ bool has_fits_name(const std::string& path) {
   return extension == ".fits" || extension == ".fit" || extension == ".fts";
 }
 
-ArrayFile::ArrayFile(Communicator& ranks, const std::string& path, bool overwrite,
+ArrayFile::ArrayFile(Communicator& ranks, const std::string& path, IfExists if_exists,
                      const ResultLayout& layout, const std::vector<fits::Cards>& cards) {
   if (!has_fits_name(path)) {
-    hdf5_.emplace(ranks, path, overwrite, layout);
+    hdf5_.emplace(ranks, path, if_exists == IfExists::replace, layout);
     return;
   }
   std::vector<fits::Image> images;
@@ -39,7 +39,7 @@ ArrayFile::ArrayFile(Communicator& ranks, const std::string& path, bool overwrit
     if (const std::string unit = find_text(axis.attributes, "units"); !unit.empty())
       images.back().cards = {fits::make_card("BUNIT", unit)};
   }
-  fits_.emplace(ranks, path, overwrite, images);
+  fits_.emplace(ranks, path, if_exists, images);
   for (std::size_t i = 0; i < listed.size() && ranks.is_root(); ++i) {
     const Bytes bytes = std::as_writable_bytes(std::span(listed[i]));
     swap_byte_order<sizeof(double)>(bytes);

@@ -12,7 +12,7 @@ class ArrayFile {
  public:
   /// Collective. For FITS, `cards` has those of each layer, and an axis that lists its coordinates
   /// becomes an extension too.
-  ArrayFile(Communicator& ranks, const std::string& path, bool overwrite,
+  ArrayFile(Communicator& ranks, const std::string& path, IfExists if_exists,
             const ResultLayout& layout, const std::vector<fits::Cards>& cards);
 
   /// For any thread. It may leave `values` in another byte order.

@@ -136,6 +136,20 @@ void File::fail(const char* action, int code) const {
   throw RunError(failure(action, name_, code));
 }
 
+bool same_bytes(const File& a, Range in_a, const File& b, Range in_b) {
+  if (in_a.size() != in_b.size()) return false;
+  constexpr Index step = Index{1} << 20;
+  const auto piece = [](const File& file, Range range) {
+    std::string bytes(range.size(), '\0');
+    file.read_at(range.begin, std::as_writable_bytes(std::span(bytes)));
+    return bytes;
+  };
+  for (Index i = 0; i < ceil_div(in_a.size(), step); ++i) {
+    if (piece(a, in_a.piece(i, step)) != piece(b, in_b.piece(i, step))) return false;
+  }
+  return true;
+}
+
 void write_whole_file(const std::string& path, ConstBytes contents) {
   File file(path, O_WRONLY | O_CREAT | O_TRUNC, path);
   while (!contents.empty()) {

@@ -49,6 +49,9 @@ class File {
   std::string name_;
 };
 
+/// Whether a range of one file holds the same bytes as a range of another.
+bool same_bytes(const File& a, Range in_a, const File& b, Range in_b);
+
 /// Replaces the contents of `path`, which may also be a pipe or a device.
 void write_whole_file(const std::string& path, ConstBytes contents);
 

@@ -41,13 +41,13 @@ void check_writable(const std::string& path) {
   throw InputError(fmt::format("{} exists. Pass --overwrite to replace it.", path));
 }
 
-void check_result(const std::string& path, bool overwrite) {
+void check_result(const std::string& path, bool may_exist) {
   check_writable(path);
   if (!fs::exists(status_of(path))) return;
   if (!fs::is_regular_file(status_of(path))) {
     throw InputError(fmt::format("{} is a pipe or a device. A result needs a regular file.", path));
   }
-  if (!overwrite) refuse_existing(path);
+  if (!may_exist) refuse_existing(path);
 }
 
 void check_side_file(const SideFile& side, bool overwrite) {
@@ -85,7 +85,7 @@ void make_folder(const std::string& path) {
 }
 
 void check_output_paths(const std::vector<std::string>& results, const std::vector<SideFile>& sides,
-                        const std::vector<std::string>& inputs, bool overwrite) {
+                        const std::vector<std::string>& inputs, bool overwrite, bool compared) {
   std::vector<std::string> claimed;
   const auto claim = [&](const std::string& option, const std::string& path) {
     const auto is_it = [&](const std::string& other) { return same_file(path, other); };
@@ -105,7 +105,7 @@ void check_output_paths(const std::vector<std::string>& results, const std::vect
     for (const auto& each :
          {target, partial_path(target), lock_path(target), progress_path(target)})
       claim("-o", each);
-    check_result(target, overwrite);
+    check_result(target, overwrite || compared);
   }
   for (const SideFile& side : sides) {
     if (side.path.empty()) continue;

@@ -1,10 +1,18 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace halocorr {
+
+/// What happens when a file already has the name of an output.
+enum class IfExists : std::uint8_t {
+  refuse,
+  replace,
+  compare,  ///< It stays if the output turns out the same, and is refused otherwise.
+};
 
 /// A small file that a run writes besides its result, such as a report or a picture.
 struct SideFile {
@@ -29,8 +37,9 @@ std::string link_target(const std::string& path);
 void make_folder(const std::string& path);
 
 /// Throws an `InputError` if writing these files would fail, or would destroy an input, one
-/// another, or without `overwrite` anything that exists.
+/// another, or without `overwrite` anything that exists. Results that are `compared` may exist.
 void check_output_paths(const std::vector<std::string>& results, const std::vector<SideFile>& sides,
-                        const std::vector<std::string>& inputs, bool overwrite);
+                        const std::vector<std::string>& inputs, bool overwrite,
+                        bool compared = false);
 
 }  // namespace halocorr

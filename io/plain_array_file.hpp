@@ -11,9 +11,9 @@ namespace halocorr {
 class PlainArrayFile : public StagedFile {
  public:
   /// Collective.
-  PlainArrayFile(Communicator& ranks, const std::string& path, bool overwrite,
+  PlainArrayFile(Communicator& ranks, const std::string& path, IfExists if_exists,
                  const std::string& header, Index rows, Index row_bytes)
-      : StagedFile(ranks, path, overwrite, std::ssize(header) + rows * row_bytes),
+      : StagedFile(ranks, path, if_exists, std::ssize(header) + rows * row_bytes),
         rows_(file(), std::ssize(header), rows, row_bytes) {
     if (!ranks.is_root()) return;
     file().reserve(std::ssize(header) + rows * row_bytes);

@@ -117,15 +117,22 @@ Difference changed_attribute(const Attributes& stored, Attributes wanted, Texts 
 
 Difference changed_dataset(const std::string& path, const Hdf5Contents& stored,
                            const ResultLayout& layout) {
+  const auto holds = [&](const std::string& name, const std::vector<Index>& shape,
+                         ConstBytes wanted) {
+    const DatasetEntry* const dataset = stored.find(name);
+    if (dataset == nullptr || !dataset->offset || dataset->shape != shape) return wanted.empty();
+    std::vector<std::byte> found(wanted.size());
+    File::open_to_read(path).read_at(*dataset->offset, found);
+    return std::ranges::equal(found, wanted);
+  };
   for (const Constant& constant : layout.constants) {
-    const DatasetEntry* const dataset = stored.find(constant.name);
     const std::string wanted = constant.stored_bytes();
-    std::string found;
-    if (dataset != nullptr && dataset->offset && dataset->shape == layout.shape_of(constant.axes)) {
-      found.resize(wanted.size());
-      File::open_to_read(path).read_at(*dataset->offset, std::as_writable_bytes(std::span(found)));
-    }
-    if (found != wanted) return fmt::format("the {} have changed", constant.name);
+    if (!holds(constant.name, layout.shape_of(constant.axes), std::as_bytes(std::span(wanted))))
+      return fmt::format("the {} have changed", constant.name);
+  }
+  for (const Axis& axis : layout.axes) {
+    if (!holds(axis.name, {axis.length}, std::as_bytes(std::span(axis.values))))
+      return fmt::format("the {} axis has changed", axis.name);
   }
   for (const Layer& layer : layout.layers) {
     const DatasetEntry* const dataset = stored.find(layer.name);

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "io/output_paths.hpp"
+#include "io/paths.hpp"
 
 namespace halocorr {
 namespace {
@@ -26,12 +26,12 @@ StagedFile::Removal::~Removal() {
   if (!path.empty()) unlink(path.c_str());
 }
 
-StagedFile::StagedFile(Communicator& ranks, const std::string& path, bool overwrite, Index size,
+StagedFile::StagedFile(Communicator& ranks, const std::string& path, IfExists if_exists, Index size,
                        const Continues& continues)
     : ranks_(ranks),
       path_(ranks.broadcast(link_target(path))),
       partial_(partial_path(path_)),
-      overwrite_(overwrite) {
+      if_exists_(if_exists) {
   check_file_size_limit(path_, size);
   if (ranks.is_root()) {
     // Not a lock on the partial file: over NFS that would block MPI-IO's own locks.
@@ -60,18 +60,40 @@ void StagedFile::create(Index size) {
   partial_removal_.path = partial_;
 }
 
+bool StagedFile::finish() {
+  if (!already_there_) {
+    file_->sync();
+    file_->close();
+    ranks_.agree();
+    already_there_ = if_exists_ == IfExists::compare &&
+                     ranks_.broadcast_flag(ranks_.is_root() && is_already_there());
+  }
+  return *already_there_;
+}
+
 void StagedFile::publish() {
-  file_->sync();
-  file_->close();
-  ranks_.agree();
+  if (finish()) return;
   if (ranks_.is_root()) rename();
   ranks_.agree();
+}
+
+bool StagedFile::are_alike(const File& earlier, const File& written) const {
+  return same_bytes(earlier, {0, earlier.size()}, written, {0, written.size()});
+}
+
+bool StagedFile::is_already_there() const {
+  if (!is_present(path_)) return false;
+  if (are_alike(File::open_to_read(path_), File::open_to_read(partial_))) return true;
+  throw InputError(
+      fmt::format("{} exists, and is not this run's result: the contents differ. Add --overwrite "
+                  "to replace it.",
+                  path_));
 }
 
 void StagedFile::rename() {
   partial_removal_.path.clear();
   int code = 0;
-  if (!overwrite_) {
+  if (if_exists_ != IfExists::replace) {
     code = rename_unless_taken(partial_, path_);
   } else if (std::rename(partial_.c_str(), path_.c_str()) != 0) {
     code = errno;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "io/output_lock.hpp"
+#include "io/output_paths.hpp"
 #include "runtime/communicator.hpp"
 
 namespace halocorr {
@@ -18,8 +19,9 @@ class StagedFile {
   using Continues = std::function<bool()>;
 
   /// Collective. Creates the empty file, having checked that there is room for about `size` bytes.
-  StagedFile(Communicator& ranks, const std::string& path, bool overwrite, Index size,
+  StagedFile(Communicator& ranks, const std::string& path, IfExists if_exists, Index size,
              const Continues& continues = {});
+  virtual ~StagedFile() = default;
 
   /// Whether this is an earlier run's file, which no failure removes.
   [[nodiscard]] bool is_continued() const { return continued_; }
@@ -30,10 +32,16 @@ class StagedFile {
   /// Leaves the partial file after a failure, for data that is worth keeping.
   void keep_after_failure() { partial_removal_.path.clear(); }
 
-  /// Collective.
+  /// Collective. Ends the writing, and says whether the name is kept by a file that was compared
+  /// with this one. Files that belong together are all finished before any is published.
+  bool finish();
+
+  /// Collective. Finishes the file, unless that has been done, and gives it its name.
   void publish();
 
  private:
+  [[nodiscard]] virtual bool are_alike(const File& earlier, const File& written) const;
+
   /// Removes a file when it goes out of scope.
   class Removal {
    public:
@@ -46,12 +54,14 @@ class StagedFile {
   };
 
   void create(Index size);
+  [[nodiscard]] bool is_already_there() const;
   void rename();
 
   Communicator& ranks_;
   std::string path_;
   std::string partial_;
-  bool overwrite_;
+  IfExists if_exists_;
+  std::optional<bool> already_there_;  ///< Known once it is finished.
   bool continued_ = false;
   std::optional<OutputLock> lock_;
   Removal partial_removal_;

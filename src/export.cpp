@@ -42,11 +42,11 @@ void convert_row(ConstBytes stored, const Encoding& from, const Encoding& to, By
 class ExportWork final : public TileWork {
  public:
   ExportWork(Communicator& alone, RasterReader& first, const std::vector<ExportedPlane>& planes,
-             bool overwrite)
+             IfExists if_exists)
       : alone_(alone),
         first_(first),
         planes_(planes),
-        overwrite_(overwrite),
+        if_exists_(if_exists),
         shape_(first.info().shape),
         encoding_(planes.at(0).output.info.encoding) {}
 
@@ -99,7 +99,7 @@ class ExportWork final : public TileWork {
   void retire(const Tile& tile) override {
     for_each_plane(tile, [&](Index plane, Range rows, Index at) {
       if (rows.begin == 0)
-        file_ = std::make_unique<ExportedFile>(alone_, planes_[plane].output, overwrite_);
+        file_ = std::make_unique<ExportedFile>(alone_, planes_[plane].output, if_exists_);
       file_->write(rows, tile.outputs[0].subspan(at * row_bytes()));
       if (rows.end < shape_.rows) return;
       std::exchange(file_, {})->publish();
@@ -130,7 +130,7 @@ class ExportWork final : public TileWork {
   Communicator& alone_;
   RasterReader& first_;
   const std::vector<ExportedPlane>& planes_;
-  bool overwrite_;
+  IfExists if_exists_;
   Shape shape_;
   Encoding encoding_;
   bool caching_ = true;
@@ -146,7 +146,7 @@ RunSummary export_alone(Communicator& alone, const ExportRequest& request,
   const auto first = open_raster(request.source, SampleKind::any);
   check_band_was_used(request.source, first->info());
   const std::vector<ExportedPlane> planes = plan_export(request, *first, options.output);
-  ExportWork work(alone, *first, planes, options.overwrite);
+  ExportWork work(alone, *first, planes, options.if_exists());
   Run run(alone, options, observer, "export");
   std::set<std::string> names;
   for (const ExportedPlane& plane : planes) {

@@ -38,6 +38,11 @@ bool RunOptions::wants_stop() const {
   return StopSignals::received() != 0 || (time_limit && clock.seconds() >= *time_limit);
 }
 
+IfExists RunOptions::if_exists() const {
+  if (overwrite) return IfExists::replace;
+  return resume ? IfExists::compare : IfExists::refuse;
+}
+
 Run::Run(Communicator& ranks, const RunOptions& options, Observer& observer, std::string command)
     : ranks_(ranks), options_(options), observer_(observer), command_(std::move(command)) {}
 
@@ -77,7 +82,8 @@ void Run::check_outputs(std::vector<std::string> results, std::vector<SideFile> 
     std::ranges::move(std::exchange(results, {}), std::back_inserter(inputs));
   sides.push_back({"--report", options_.report, R"("program": "halocorr")"});
   inputs.insert(inputs.end(), options_.protected_files.begin(), options_.protected_files.end());
-  if (ranks_.is_root()) check_output_paths(results, sides, inputs, options_.overwrite);
+  if (ranks_.is_root())
+    check_output_paths(results, sides, inputs, options_.overwrite, options_.resume);
   ranks_.agree();
 }
 

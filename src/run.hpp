@@ -31,6 +31,9 @@ struct RunOptions {
 
   /// Whether the time is up, or `StopSignals` has had one.
   [[nodiscard]] bool wants_stop() const;
+
+  /// For an output that has no record of the run that made it.
+  [[nodiscard]] IfExists if_exists() const;
 };
 
 enum class Outcome : std::uint8_t { complete, already_complete, stopped };

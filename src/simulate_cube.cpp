@@ -33,6 +33,8 @@ class SimulationWork final : public TileWork {
 };
 
 void validate(const CubeModel& model) {
+  if (model.wavelengths.empty())
+    throw InputError("the cube has no wavelengths. Give one for each plane.");
   const auto [shortest, longest] = std::ranges::minmax(model.wavelengths);
   check_range("--wavelengths", shortest, 1e-6, 1e6);
   check_range("--wavelengths", longest, 1e-6, 1e6);
@@ -70,7 +72,7 @@ ResultLayout layout_of(const CubeModel& model) {
 }
 
 fits::Cards wavelength_cards(const std::vector<double>& wavelengths) {
-  const auto steps = static_cast<double>(wavelengths.size() - 1);
+  const auto steps = std::max(1.0, static_cast<double>(wavelengths.size() - 1));
   return {fits::make_card("CTYPE3", "WAVE"), fits::make_card("CUNIT3", "um"),
           fits::make_card("CRPIX3", 1.0), fits::make_card("CRVAL3", wavelengths.front()),
           fits::make_card("CDELT3", (wavelengths.back() - wavelengths.front()) / steps)};
@@ -85,12 +87,14 @@ RunSummary run_simulate_cube(Communicator& ranks, const CubeModel& model, RunOpt
   check_result_name(options.output);
   SimulationWork work(model);
   Run run(ranks, options, observer, "simulate cube");
+  ResultLayout layout = layout_of(model);
+  if (!has_fits_name(options.output)) run.identify(layout, {});
   run.check_outputs({options.output}, {}, {});
   run.prepare(work,
               Schedule::all(model.exposures * std::ssize(model.wavelengths) * model.field.rows));
-  ResultLayout layout = layout_of(model);
+  if (run.is_already_complete()) return run.finish(0, 0);
   append(layout.attributes, run.provenance());
-  ArrayFile file(ranks, options.output, options.overwrite, layout,
+  ArrayFile file(ranks, options.output, options.if_exists(), layout,
                  {wavelength_cards(model.wavelengths)});
   work.write_to(file);
   run.stream();

@@ -70,7 +70,9 @@ class DrawingWork final : public LayerWork {
 
 void write_hdf5(Communicator& ranks, Run& run, DrawingWork& work, ResultLayout& layout,
                 const RunOptions& options) {
+  run.identify(layout, {});
   run.check_outputs({options.output}, {}, {});
+  if (run.is_already_complete()) return;
   append(layout.attributes, run.provenance());
   ResultFile result(ranks, options.output, options.overwrite, layout);
   work.draw(ranks, run, result.layers());

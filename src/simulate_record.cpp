@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <atomic>
 
 #include "io/formats/npy.hpp"
 #include "io/paths.hpp"
@@ -29,9 +30,6 @@ class RecordWork final : public LayerWork {
     simulate_record(
         stream, model_, tile.units.begin,
         std::span(reinterpret_cast<SamplePair*>(tile.outputs.at(0).data()), tile.units.size()));
-  }
-
-  void retire(const Tile& tile) override {
     const std::span samples(reinterpret_cast<const std::int16_t*>(tile.outputs.at(0).data()),
                             2 * tile.units.size());
     clipped_ += std::ranges::count_if(
@@ -40,17 +38,18 @@ class RecordWork final : public LayerWork {
 
   /// Collective, after the last tile.
   void warn_of_clipping(Communicator& ranks, Observer& observer) {
-    ranks.add_up({&clipped_, 1});
-    if (clipped_ == 0) return;
+    Index clipped = clipped_;
+    ranks.add_up({&clipped, 1});
+    if (clipped == 0) return;
     observer.warn(fmt::format(
         "{} of the {} samples are clipped at full scale, so the record's moments are below the "
         "stated ones. Lower --amplitude.",
-        clipped_, 2 * model_.samples));
+        clipped, 2 * model_.samples));
   }
 
  private:
   const RecordModel& model_;
-  Index clipped_ = 0;
+  mutable std::atomic<Index> clipped_ = 0;
 };
 
 }  // namespace
@@ -74,7 +73,7 @@ RunSummary run_simulate_record(Communicator& ranks, const RecordModel& model, Ru
   run.prepare(work, Schedule::all(model.samples));
   const std::string preamble =
       extension == ".npy" ? npy_preamble(work.shape(), SampleType::int16) : "";
-  PlainArrayFile file(ranks, options.output, options.overwrite, preamble, model.samples,
+  PlainArrayFile file(ranks, options.output, options.if_exists(), preamble, model.samples,
                       work.bytes_per_row());
   work.write_to({file.rows()});
   run.stream();

@@ -87,7 +87,9 @@ RunSummary run_simulate_scene(Communicator& ranks, const SceneRequest& request, 
   Run run(ranks, options, observer, "simulate scene");
   run.prepare(work, Schedule::all(work.shape().rows));
   if (as_hdf5) {
+    run.identify(layout, {});
     run.check_outputs({options.output}, {}, {});
+    if (run.is_already_complete()) return run.finish(0, 0);
     append(layout.attributes, run.provenance());
     ResultFile result(ranks, options.output, options.overwrite, layout);
     work.write_to(result.layers());

@@ -37,7 +37,7 @@ bool names_hdf5_simulation(const std::string& output, std::string_view contents)
 
 SimulatedFolder::SimulatedFolder(Communicator& ranks, Run& run, const RunOptions& options,
                                  const ResultLayout& layout, const std::vector<Text>& texts)
-    : ranks_(ranks), folder_(options.output) {
+    : ranks_(ranks), folder_(options.output), replaces_(options.overwrite) {
   allow_many_open_files();
   if (ranks.is_root()) make_folder(folder_);
   const auto claim = [&](const std::string& name) {
@@ -48,17 +48,19 @@ SimulatedFolder::SimulatedFolder(Communicator& ranks, Run& run, const RunOptions
 
   for (const Layer& layer : layout.layers) {
     const std::vector<Index> sides = layout.shape_of(layer.axes);
-    files_.emplace_back(ranks, paths_[files_.size()], options.overwrite,
+    files_.emplace_back(ranks, paths_[files_.size()], options.if_exists(),
                         npy_preamble({sides[0], sides[1]}, layer.type), sides[0],
                         sides[1] * size_of(layer.type));
     layers_.push_back(files_.back().rows());
   }
   for (const Text& text : texts)
-    files_.emplace_back(ranks, paths_[files_.size()], options.overwrite, text.contents, 0, 0);
+    files_.emplace_back(ranks, paths_[files_.size()], options.if_exists(), text.contents, 0, 0);
 }
 
 void SimulatedFolder::publish(const IsOwnName& is_own_name, Observer& observer) {
-  const auto stale = ranks_.is_root() ? leftovers(is_own_name) : std::vector<std::string>();
+  const auto stale =
+      ranks_.is_root() && replaces_ ? leftovers(is_own_name) : std::vector<std::string>();
+  for (StagedFile& file : files_) file.finish();
   for (StagedFile& file : files_) file.publish();
   if (stale.empty()) return;
   observer.warn(fmt::format(

@@ -41,6 +41,7 @@ class SimulatedFolder {
 
   Communicator& ranks_;
   std::string folder_;
+  bool replaces_;
   std::vector<std::string> paths_;
   std::deque<PlainArrayFile> files_;
   std::vector<RowWriter> layers_;

@@ -83,7 +83,8 @@ StatsResult run_stats(Communicator& ranks, const RasterSource& source, const Run
       .statistics = make_statistics(samples.extent().count(), summary, second.total(reduction))};
 
   const std::string text = options.output.empty() ? "" : stats_as_json(result);
-  if (!text.empty()) PlainArrayFile(ranks, options.output, options.overwrite, text, 0, 0).publish();
+  if (!text.empty())
+    PlainArrayFile(ranks, options.output, options.if_exists(), text, 0, 0).publish();
   run.count(reduction);
   if (ranks.is_root()) run.count_written(std::ssize(text));
   result.summary = run.finish(inputs.bytes_read(), 0);

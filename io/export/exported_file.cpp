@@ -60,8 +60,8 @@ std::vector<std::string> exported_paths(const std::string& path) {
   return {path, (extension_of(path) == ".img" ? without_extension(path) : path) + ".hdr"};
 }
 
-ExportedFile::ExportedFile(Communicator& alone, RasterOutput output, bool overwrite)
-    : samples_(alone, output.info.name, overwrite,
+ExportedFile::ExportedFile(Communicator& alone, RasterOutput output, IfExists if_exists)
+    : samples_(alone, output.info.name, if_exists,
                output.info.shape.count() * (format_of(output.info.name) == Format::png
                                                 ? 1
                                                 : size_of(output.info.encoding.type))) {
@@ -79,7 +79,7 @@ ExportedFile::ExportedFile(Communicator& alone, RasterOutput output, bool overwr
       break;
     case Format::envi:
       const std::string text = envi_header(info, output.notes);
-      header_.emplace(alone, exported_paths(info.name).back(), overwrite, std::ssize(text))
+      header_.emplace(alone, exported_paths(info.name).back(), if_exists, std::ssize(text))
           .file()
           .write_at(0, std::as_bytes(std::span(text)));
       writer_ = make_plain_writer(output, "");
@@ -88,15 +88,19 @@ ExportedFile::ExportedFile(Communicator& alone, RasterOutput output, bool overwr
 
 void ExportedFile::publish() {
   writer_->finish();
+  const bool unchanged = samples_.finish();
+  if (header_) header_->finish();
   samples_.publish();
   if (header_) header_->publish();
   // GDAL would go on showing an earlier file's overviews and statistics. It also keeps some
   // coordinate systems beside the file that it writes.
   const std::string path = without_extension(samples_.partial());
   for (const char* suffix : {".ovr", ".msk", ".aux.xml"}) {
-    std::filesystem::remove(path + suffix);
-    if (is_present(samples_.partial() + suffix))
-      std::filesystem::rename(samples_.partial() + suffix, path + suffix);
+    const std::string written = samples_.partial() + suffix;
+    if (!unchanged) std::filesystem::remove(path + suffix);
+    if (is_present(written) && !is_present(path + suffix))
+      std::filesystem::rename(written, path + suffix);
+    std::filesystem::remove(written);
   }
 }
 

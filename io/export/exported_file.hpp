@@ -16,7 +16,7 @@ std::vector<std::string> exported_paths(const std::string& path);
 class ExportedFile {
  public:
   /// `alone` is a communicator of this rank only. `output.info.name` is the path.
-  ExportedFile(Communicator& alone, RasterOutput output, bool overwrite);
+  ExportedFile(Communicator& alone, RasterOutput output, IfExists if_exists);
 
   void write(Range rows, ConstBytes samples) { writer_->write(rows, samples); }
   void publish();

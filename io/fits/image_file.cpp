@@ -132,9 +132,9 @@ Cards sky_cards(const Cards& cards) {
   return kept;
 }
 
-ImageFile::ImageFile(Communicator& ranks, const std::string& path, bool overwrite,
+ImageFile::ImageFile(Communicator& ranks, const std::string& path, IfExists if_exists,
                      const std::vector<Image>& images)
-    : StagedFile(ranks, path, overwrite, size_of_file(images)) {
+    : StagedFile(ranks, path, if_exists, size_of_file(images)) {
   if (ranks.is_root()) {
     const Index size = size_of_file(images);
     file().reserve(size);
@@ -149,6 +149,26 @@ ImageFile::ImageFile(Communicator& ranks, const std::string& path, bool overwrit
     layers_.emplace_back(file(), offset, bytes_of(image) / row_bytes, row_bytes);
     offset += round_up(bytes_of(image), block_bytes);
   }
+}
+
+bool ImageFile::are_alike(const File& earlier, const File& written) const {
+  const auto next_unit = [](const File& file, Index& offset) {
+    Unit unit = read_unit(file, offset);
+    offset = round_up(unit.data.end, block_bytes);
+    std::erase_if(unit.cards, [](const std::string& card) { return key_of(card) == "HISTORY"; });
+    return unit;
+  };
+  Index in_earlier = 0;
+  for (Index in_written = 0; in_written < written.size();) {
+    const Unit is = next_unit(written, in_written);
+    try {
+      const Unit was = next_unit(earlier, in_earlier);
+      if (was.cards != is.cards || !same_bytes(earlier, was.data, written, is.data)) return false;
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+  return in_earlier == earlier.size();
 }
 
 }  // namespace halocorr::fits

@@ -32,13 +32,16 @@ struct Image {
 class ImageFile : public StagedFile {
  public:
   /// Collective.
-  ImageFile(Communicator& ranks, const std::string& path, bool overwrite,
+  ImageFile(Communicator& ranks, const std::string& path, IfExists if_exists,
             const std::vector<Image>& images);
 
   /// A writer for each image, which takes big-endian rows.
   [[nodiscard]] const std::vector<RowWriter>& layers() const { return layers_; }
 
  private:
+  /// Apart from their HISTORY, which has the time of the run.
+  [[nodiscard]] bool are_alike(const File& earlier, const File& written) const override;
+
   std::vector<RowWriter> layers_;
 };
 

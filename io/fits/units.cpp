@@ -34,6 +34,13 @@ Cards read_cards(const File& file, Index& offset) {
                                file.name()));
 }
 
+/// Anything else may follow the last one, such as padding.
+bool starts_an_extension(const File& file, Index offset) {
+  std::string key(8, ' ');
+  file.read_at(offset, std::as_writable_bytes(std::span(key)));
+  return lower_case(key) == "xtension";
+}
+
 }  // namespace
 
 Unit read_unit(const File& file, Index offset) {
@@ -73,6 +80,7 @@ Unit find_image(const File& file, const std::string& wanted) {
   const auto parts = split(wanted, ',');
   std::string others;
   for (Index number = 0, offset = 0; offset + block_bytes <= file.size(); ++number) {
+    if (number > 0 && !starts_an_extension(file, offset)) break;
     Unit unit = read_unit(file, offset);
     offset = round_up(unit.data.end, block_bytes);
     const std::string name = unit.header.text("EXTNAME").value_or(number == 0 ? "PRIMARY" : "");

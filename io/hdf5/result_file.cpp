@@ -182,7 +182,8 @@ std::vector<Index> stored_offsets(const std::string& path, const ResultLayout& l
 
 ResultFile::ResultFile(Communicator& ranks, const std::string& path, bool overwrite,
                        const ResultLayout& layout, const StagedFile::Continues& continues)
-    : staged_(ranks, path, overwrite, agreed_size(ranks, path, layout), continues) {
+    : staged_(ranks, path, overwrite ? IfExists::replace : IfExists::refuse,
+              agreed_size(ranks, path, layout), continues) {
   const std::vector<Index> offsets = staged_.is_continued()
                                          ? stored_offsets(staged_.partial(), layout)
                                          : create(ranks, path, layout);

@@ -40,6 +40,13 @@ void check_cases_stand_alone(const Arguments& arguments) {
   }
 }
 
+void warn_of_raster_options(const Arguments& arguments, Observer& observer) {
+  for (const Option& option : with_raster_options({{"object-shape"}})) {
+    if (arguments.has(option.name))
+      observer.warn(fmt::format("--{} is for rasters, and has no effect on --cases.", option.name));
+  }
+}
+
 MatchRequest read_request(const Arguments& arguments, std::vector<std::string>& lists) {
   if (arguments.has("rule")) throw InputError("--rule needs --cases. For rasters, use --metric.");
   if (arguments.has("threshold") && arguments.has("best"))
@@ -74,6 +81,7 @@ void run(const Session& session) {
   const Printer print = [&](const std::string& text) { session.console.print(text); };
   if (const auto cases = arguments.text("cases")) {
     check_cases_stand_alone(arguments);
+    warn_of_raster_options(arguments, session.console);
     const CaseRule rule = parse_rule(arguments.text("rule").value_or("three"));
     session.console.count_in("pictures");
     return summarise(session,

@@ -1,6 +1,9 @@
 #include "src/deconvolve/deconvolve.hpp"
 
+#include <cmath>
+
 #include "io/picture/canvas.hpp"
+#include "runtime/text.hpp"
 #include "src/deconvolve/layout.hpp"
 #include "src/deconvolve/quicklook.hpp"
 #include "src/deconvolve/work.hpp"
@@ -16,6 +19,22 @@ DeconvolutionParameters parameters_of(const DeconvolveRequest& request, const Cu
   const auto [row, col] =
       request.centre.value_or(std::array{middle_of(field.rows), middle_of(field.cols)});
   return {field, cube.wavelengths, row, col, request.order, request.basis, request.protect};
+}
+
+void warn_of_futile_choices(const DeconvolutionParameters& parameters, Observer& observer) {
+  if (std::ssize(parameters.wavelengths) == parameters.order + 1)
+    observer.warn(
+        "the polynomials have a term for each plane, so they will fit all that is there.");
+  const auto disc = parameters.protect;
+  const auto beyond = [](double position, Index length) {
+    return std::max({0.0, -0.5 - position, position - (static_cast<double>(length) - 0.5)});
+  };
+  const Shape field = parameters.field;
+  if (disc &&
+      std::hypot(beyond(disc->row, field.rows), beyond(disc->col, field.cols)) > disc->radius) {
+    observer.warn("--protect is outside the field of " + to_string(field) +
+                  ", and protects nothing. Give ROW,COL,RADIUS in pixels of the cube.");
+  }
 }
 
 /// The ranks that work on one exposure: all of them, or each alone if there are exposures for all.
@@ -90,9 +109,7 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
   const CubeInput cube = open_cube(request, observer);
   const DeconvolutionParameters parameters = parameters_of(request, cube);
   const Deconvolver deconvolver(parameters);
-  if (deconvolver.planes() == request.order + 1)
-    observer.warn(
-        "the polynomials have a term for each plane, so they will fit all that is there.");
+  warn_of_futile_choices(parameters, observer);
 
   ResultLayout layout = deconvolution_layout(request, cube, parameters);
   Run run(ranks, options, observer, "deconvolve");
@@ -108,7 +125,7 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
   }
 
   append(layout.attributes, run.provenance());
-  ArrayFile file(ranks, options.output, options.overwrite, layout,
+  ArrayFile file(ranks, options.output, options.if_exists(), layout,
                  deconvolution_cards(cube, layout));
   subtracting.write_to(file);
   Team team(ranks, cube.exposures, parameters.field.rows, observer);

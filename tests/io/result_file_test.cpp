@@ -102,8 +102,8 @@ TEST_F(ResultFileTest, FileThatAppearsMeanwhileIsKeptAndSoIsTheResult) {
 TEST_F(ResultFileTest, SecondRunOnTheSameOutputIsRefusedAndHarmsNothing) {
   write(false, [&] {
     Communicator other(MPI_COMM_SELF);
-    EXPECT_TRUE(
-        fails([&] { StagedFile(other, path, true, 1); }, ExitStatus::bad_input, "another run"));
+    EXPECT_TRUE(fails([&] { StagedFile(other, path, IfExists::replace, 1); }, ExitStatus::bad_input,
+                      "another run"));
   });
   expect_whole();
 }

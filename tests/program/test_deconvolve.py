@@ -141,6 +141,15 @@ def test_extension_is_named_with_its_version():
     fits.HDUList([fits.PrimaryHDU(), *units]).writeto("two.fits")
     assert len(deconvolve("two.fits[sci, 2]", *RANGE)["wavelength"]) == 5
     refused(["info", "two.fits[SCI,3]"], "[SCI] [SCI,2]")
+    Path("padded.fits").write_bytes(Path("two.fits").read_bytes() + bytes(2 * 2880))
+    refused(["info", "padded.fits[SCI,3]"], "[SCI] [SCI,2]")
+
+
+def test_disc_to_protect_that_misses_the_field_gets_a_warning():
+    simulate("--shape", "9x12", "--planes", 6)
+    job = ["deconvolve", "cube.h5", "-o", "out.h5", "--overwrite", "--protect"]
+    assert "protects nothing" in halocorr(*job, "12,3,3").stderr
+    assert "protects nothing" not in halocorr(*job, "3,12,3").stderr
 
 
 def test_result_of_nothing_but_nan_and_a_misleading_name_get_warnings():

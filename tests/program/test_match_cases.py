@@ -81,6 +81,12 @@ def test_cases_come_through_a_pipe_and_resume_tells_one_text_from_another():
     refused([*job, "/dev/stdin"], "/dev/stdin, line 2: 'x'", input="0.1\nx")
 
 
+def test_option_for_rasters_gets_a_warning():
+    done = halocorr("match", "--cases", "-", "--dtype", "uint8", input=SMALL)
+    assert done.stdout == SMALL_FINDS
+    assert "--dtype is for rasters" in done.stderr
+
+
 def test_objects_larger_than_a_picture_are_warned_of_once():
     Path("cases.txt").write_text("0.1 2  4 1 5  6 1 7  3  7 1 5  8 2 5 5 5 5  9 2 1 1 1 1")
     done = halocorr("match", "--cases", "cases.txt", "--rule", "single", "--quiet")
