@@ -46,7 +46,7 @@ class Conveyor {
         plan_(plan),
         open_ended_(share.open_ended),
         queue_(share.ranges, plan.tile_units),
-        workers_(plan.threads),
+        workers_(count_workers(work, placement.device, plan)),
         carriers_(plan.slots) {}
 
   [[nodiscard]] bool finished() const { return queue_.empty() && flights_.empty(); }

@@ -131,4 +131,13 @@ TilePlan plan_tiles(TileWork& work, const Placement& placement, Index units, Obs
   return last_resort(planner, placement);
 }
 
+int count_workers(const TileWork& work, Device device, const TilePlan& plan) {
+  // About so many copy as fast as memory allows. If they took every core, uploads would fall
+  // behind.
+  constexpr int enough_to_copy = 12;
+  constexpr int busy_carriers = 4;
+  if (device == Device::cpu || !work.reads_plainly()) return plan.threads;
+  return std::max(std::min(plan.threads, enough_to_copy), plan.threads - busy_carriers);
+}
+
 }  // namespace halocorr

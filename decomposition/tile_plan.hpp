@@ -18,4 +18,7 @@ struct TilePlan {
 /// throws an error that says how much it needs.
 TilePlan plan_tiles(TileWork& work, const Placement& placement, Index units, Observer& observer);
 
+/// How many of a plan's threads read and compute. The others are left to carry the tiles.
+int count_workers(const TileWork& work, Device device, const TilePlan& plan);
+
 }  // namespace halocorr

@@ -46,6 +46,9 @@ class TileWork {
   /// How many units' input is decoded at once, as a row of a file's chunks is.
   [[nodiscard]] virtual Index units_decoded_together() const { return 1; }
 
+  /// Whether the jobs of `read` only copy bytes, and have nothing to decode.
+  [[nodiscard]] virtual bool reads_plainly() const { return false; }
+
   /// How much work the user would call these units, for progress and the report.
   [[nodiscard]] virtual Index amount(Range units) const { return units.size(); }
 

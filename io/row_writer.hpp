@@ -1,13 +1,13 @@
 #pragma once
 
-#include "io/file.hpp"
+#include "io/output_file.hpp"
 
 namespace halocorr {
 
 /// Rows that lie one after another in a file. Any thread of any rank may write its own.
 class RowWriter {
  public:
-  RowWriter(const File& file, Index offset, Index rows, Index row_bytes)
+  RowWriter(const OutputFile& file, Index offset, Index rows, Index row_bytes)
       : file_(&file), offset_(offset), rows_(rows), row_bytes_(row_bytes) {}
 
   /// Where the first row starts in the file.
@@ -17,7 +17,7 @@ class RowWriter {
   void write(Range rows, ConstBytes bytes) const;
 
  private:
-  const File* file_;
+  const OutputFile* file_;
   Index offset_;
   Index rows_;
   Index row_bytes_;

@@ -42,7 +42,7 @@ StagedFile::StagedFile(Communicator& ranks, const std::string& path, IfExists if
   continued_ = ranks.broadcast_flag(continued_);
   if (file_) return;
   try {
-    file_ = std::make_unique<File>(partial_, O_WRONLY | O_NOFOLLOW, partial_);
+    file_ = std::make_unique<OutputFile>(partial_, O_WRONLY | O_NOFOLLOW, partial_);
   } catch (const InputError& error) {
     if (ranks.is_root()) throw;
     throw InputError(fmt::format("{} Every rank must see the output's folder.", error.what()));
@@ -56,12 +56,13 @@ void StagedFile::create(Index size) {
         fmt::format("cannot replace {}: {}. Remove it.", partial_, system_message(errno)));
   }
   check_free_space(path_, size);
-  file_ = std::make_unique<File>(partial_, O_WRONLY | O_CREAT | O_EXCL, path_);
+  file_ = std::make_unique<OutputFile>(partial_, O_WRONLY | O_CREAT | O_EXCL, path_);
   partial_removal_.path = partial_;
 }
 
 bool StagedFile::finish() {
   if (!already_there_) {
+    file_->end_write_back();
     file_->sync();
     file_->close();
     ranks_.agree();

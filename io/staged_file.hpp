@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "io/output_file.hpp"
 #include "io/output_lock.hpp"
 #include "io/output_paths.hpp"
 #include "runtime/communicator.hpp"
@@ -27,7 +28,7 @@ class StagedFile {
   [[nodiscard]] bool is_continued() const { return continued_; }
 
   [[nodiscard]] const std::string& partial() const { return partial_; }
-  [[nodiscard]] const File& file() const { return *file_; }
+  [[nodiscard]] const OutputFile& file() const { return *file_; }
 
   /// Leaves the partial file after a failure, for data that is worth keeping.
   void keep_after_failure() { partial_removal_.path.clear(); }
@@ -65,7 +66,7 @@ class StagedFile {
   bool continued_ = false;
   std::optional<OutputLock> lock_;
   Removal partial_removal_;
-  std::unique_ptr<File> file_;
+  std::unique_ptr<OutputFile> file_;
 };
 
 }  // namespace halocorr

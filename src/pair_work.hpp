@@ -20,6 +20,7 @@ class PairWork final : public TileWork {
 
   [[nodiscard]] Index halo_units() const override;
   [[nodiscard]] Index units_decoded_together() const override;
+  [[nodiscard]] bool reads_plainly() const override { return inputs_.working_bytes(1, 1) == 0; }
   [[nodiscard]] Footprint footprint(Device device, Index units) const override;
   [[nodiscard]] Index own_bytes(Device device, Index units, int threads) const override;
   void economise(Observer& observer) override { inputs_.drop_caches(observer); }

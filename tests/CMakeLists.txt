@@ -3,8 +3,8 @@ find_package(GTest REQUIRED)
 halocorr_program(unit_tests
   SOURCES decomposition/node_test.cpp decomposition/partition_test.cpp
           decomposition/tile_plan_test.cpp io/block_reader_test.cpp io/headers_test.cpp
-          io/npy_test.cpp io/stack_lists_test.cpp kernels/coherence_harness.cpp
-          kernels/coherence_property_test.cpp
+          io/npy_test.cpp io/stack_lists_test.cpp io/write_back_test.cpp
+          kernels/coherence_harness.cpp kernels/coherence_property_test.cpp
           kernels/coherence_reference.cpp kernels/coherence_test.cpp kernels/correlation_test.cpp
           kernels/fft_test.cpp kernels/image_plane_test.cpp kernels/image_reduction_test.cpp
           kernels/image_test.cpp kernels/match_test.cpp runtime/exact_test.cpp runtime/text_test.cpp

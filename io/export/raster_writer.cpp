@@ -18,10 +18,14 @@ class PlainWriter final : public RasterWriter {
   }
 
   void write(Range rows, ConstBytes samples) override { rows_.write(rows, samples); }
-  void finish() override { file_.close(); }
+
+  void finish() override {
+    file_.end_write_back();
+    file_.close();
+  }
 
  private:
-  File file_;
+  OutputFile file_;
   RowWriter rows_;
 };
 

@@ -23,6 +23,7 @@ class CorrelateWork final : public TileWork {
   [[nodiscard]] Arrays totals() const;
 
   [[nodiscard]] Index halo_units() const override { return ceil_div(halo_, unit_samples()); }
+  [[nodiscard]] bool reads_plainly() const override { return input_.working_bytes(1, 1) == 0; }
   [[nodiscard]] Index amount(Range units) const override { return own_samples(units).size(); }
   [[nodiscard]] Footprint footprint(Device device, Index units) const override;
   [[nodiscard]] Index own_bytes(Device device, Index units, int threads) const override;

@@ -17,6 +17,7 @@ struct Rows final : TileWork {
 
   [[nodiscard]] Index halo_units() const override { return halo; }
   [[nodiscard]] Index units_decoded_together() const override { return chunk_rows; }
+  [[nodiscard]] bool reads_plainly() const override { return chunk_rows == 1; }
   [[nodiscard]] Footprint footprint(Device /*device*/, Index units) const override {
     return {{(units + halo) * row_bytes}, {units * row_bytes / 4}};
   }
@@ -65,6 +66,15 @@ TEST(TilePlan, TilesInFlightReachPastARowOfChunksWhereMemoryAllows) {
   EXPECT_EQ(chunked.tile_units, plain.tile_units);
   EXPECT_GT((chunked.slots - 4) * chunked.tile_units, work.chunk_rows);
   EXPECT_EQ(plan(work, plain.host_bytes).slots, plain.slots);
+}
+
+TEST(TilePlan, OnlyPlainReadingForAGpuLeavesCoresToTheCarriers) {
+  Rows work(kib, 0);
+  for (const auto& [threads, workers] : {std::pair{1, 1}, {8, 8}, {14, 12}, {16, 12}, {64, 60}})
+    EXPECT_EQ(count_workers(work, Device::gpu, {.threads = threads}), workers);
+  EXPECT_EQ(count_workers(work, Device::cpu, {.threads = 16}), 16);
+  work.chunk_rows = 512;
+  EXPECT_EQ(count_workers(work, Device::gpu, {.threads = 16}), 16);
 }
 
 TEST(TilePlan, CapBelowOneTileIsRefusedWithTheSizeNeeded) {
