@@ -56,9 +56,9 @@ void ArrayFile::write(std::size_t layer, Range rows, Bytes values) const {
   }
 }
 
-void ArrayFile::publish() {
-  if (fits_) fits_->publish();
+bool ArrayFile::publish() {
   if (hdf5_) hdf5_->publish();
+  return !fits_ || fits_->publish();
 }
 
 }  // namespace halocorr

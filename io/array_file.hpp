@@ -18,8 +18,8 @@ class ArrayFile {
   /// For any thread. It may leave `values` in another byte order.
   void write(std::size_t layer, Range rows, Bytes values) const;
 
-  /// Collective.
-  void publish();
+  /// Collective. As `StagedFile::publish`.
+  bool publish();
 
  private:
   std::optional<ResultFile> hdf5_;

@@ -84,6 +84,11 @@ void make_folder(const std::string& path) {
       fmt::format("cannot make the folder {}: {}. Choose another name.", path, error.message()));
 }
 
+void refuse_other_result(const std::string& path, std::string_view change) {
+  throw InputError(fmt::format(
+      "{} exists, and is not this run's result: {}. Add --overwrite to replace it.", path, change));
+}
+
 void check_output_paths(const std::vector<std::string>& results, const std::vector<SideFile>& sides,
                         const std::vector<std::string>& inputs, bool overwrite, bool compared) {
   std::vector<std::string> claimed;

@@ -36,6 +36,9 @@ std::string link_target(const std::string& path);
 /// Makes a folder and its parents, unless they exist.
 void make_folder(const std::string& path);
 
+/// For a file that `--resume` found under an output's name. `change` says how it differs.
+[[noreturn]] void refuse_other_result(const std::string& path, std::string_view change);
+
 /// Throws an `InputError` if writing these files would fail, or would destroy an input, one
 /// another, or without `overwrite` anything that exists. Results that are `compared` may exist.
 void check_output_paths(const std::vector<std::string>& results, const std::vector<SideFile>& sides,

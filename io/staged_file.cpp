@@ -72,10 +72,11 @@ bool StagedFile::finish() {
   return *already_there_;
 }
 
-void StagedFile::publish() {
-  if (finish()) return;
+bool StagedFile::publish() {
+  if (finish()) return false;
   if (ranks_.is_root()) rename();
   ranks_.agree();
+  return true;
 }
 
 bool StagedFile::are_alike(const File& earlier, const File& written) const {
@@ -84,11 +85,9 @@ bool StagedFile::are_alike(const File& earlier, const File& written) const {
 
 bool StagedFile::is_already_there() const {
   if (!is_present(path_)) return false;
-  if (are_alike(File::open_to_read(path_), File::open_to_read(partial_))) return true;
-  throw InputError(
-      fmt::format("{} exists, and is not this run's result: the contents differ. Add --overwrite "
-                  "to replace it.",
-                  path_));
+  if (!are_alike(File::open_to_read(path_), File::open_to_read(partial_)))
+    refuse_other_result(path_, "the contents differ");
+  return true;
 }
 
 void StagedFile::rename() {

@@ -37,8 +37,9 @@ class StagedFile {
   /// with this one. Files that belong together are all finished before any is published.
   bool finish();
 
-  /// Collective. Finishes the file, unless that has been done, and gives it its name.
-  void publish();
+  /// Collective. Finishes the file, unless that has been done, and gives it its name. Returns
+  /// false where the file that it was compared with stays.
+  bool publish();
 
  private:
   [[nodiscard]] virtual bool are_alike(const File& earlier, const File& written) const;

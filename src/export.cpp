@@ -8,6 +8,7 @@
 #include <set>
 
 #include "io/export/exported_file.hpp"
+#include "io/paths.hpp"
 #include "io/sample_values.hpp"
 #include "src/export_plan.hpp"
 
@@ -41,9 +42,10 @@ void convert_row(ConstBytes stored, const Encoding& from, const Encoding& to, By
 /// A unit is a row, and the planes follow one another.
 class ExportWork final : public TileWork {
  public:
-  ExportWork(Communicator& alone, RasterReader& first, const std::vector<ExportedPlane>& planes,
-             IfExists if_exists)
+  ExportWork(Communicator& alone, Run& run, RasterReader& first,
+             const std::vector<ExportedPlane>& planes, IfExists if_exists)
       : alone_(alone),
+        run_(run),
         first_(first),
         planes_(planes),
         if_exists_(if_exists),
@@ -102,7 +104,7 @@ class ExportWork final : public TileWork {
         file_ = std::make_unique<ExportedFile>(alone_, planes_[plane].output, if_exists_);
       file_->write(rows, tile.outputs[0].subspan(at * row_bytes()));
       if (rows.end < shape_.rows) return;
-      std::exchange(file_, {})->publish();
+      run_.count_published(std::exchange(file_, {})->publish());
       bytes_read_ += readers_.extract(plane).mapped()->bytes_read();
     });
   }
@@ -128,6 +130,7 @@ class ExportWork final : public TileWork {
   }
 
   Communicator& alone_;
+  Run& run_;
   RasterReader& first_;
   const std::vector<ExportedPlane>& planes_;
   IfExists if_exists_;
@@ -145,9 +148,16 @@ RunSummary export_alone(Communicator& alone, const ExportRequest& request,
                         const RunOptions& options, Observer& observer) {
   const auto first = open_raster(request.source, SampleKind::any);
   check_band_was_used(request.source, first->info());
-  const std::vector<ExportedPlane> planes = plan_export(request, *first, options.output);
-  ExportWork work(alone, *first, planes, options.if_exists());
+  std::vector<ExportedPlane> planes = plan_export(request, *first, options.output);
+  // Those that are there go first, so that none is added to the files of another raster.
+  if (options.if_exists() == IfExists::compare) {
+    std::ranges::stable_sort(planes, std::greater(), [](const ExportedPlane& plane) {
+      const std::vector<std::string> paths = exported_paths(plane.output.info.name);
+      return std::pair(is_present(paths.front()), is_present(paths.back()));
+    });
+  }
   Run run(alone, options, observer, "export");
+  ExportWork work(alone, run, *first, planes, options.if_exists());
   std::set<std::string> names;
   for (const ExportedPlane& plane : planes) {
     const std::string& path = plane.output.info.name;

@@ -145,6 +145,11 @@ void Run::stream_pass(Pipeline& pass) {
   if (pass.plan().host_bytes >= plan_.host_bytes) plan_ = pass.plan();
 }
 
+void Run::count_published(bool is_new) {
+  published_any_ = published_any_ || is_new;
+  summary_.outcome = published_any_ ? Outcome::complete : Outcome::already_complete;
+}
+
 void Run::count(const Reduction& reduction) {
   summary_.reduction = reduction.method();
   done_.busy.reduce += reduction.seconds();
@@ -188,12 +193,13 @@ void Run::after_result(const std::function<void()>& write) {
   ranks_.agree();
 }
 
-void require_cpu_for_simulation(RunOptions& options) {
+void adapt_to_simulation(RunOptions& options) {
   if (options.resources.device == Device::gpu) {
     throw InputError(
         "simulate runs on the CPU, so that a seed means one result. Leave out --device.");
   }
   options.resources.device = Device::cpu;
+  if (options.overwrite) options.resume = false;
 }
 
 void check_result_name(const std::string& path) {

@@ -99,6 +99,10 @@ class Run {
   /// What this rank has done, as `TileWork::amount` counts.
   [[nodiscard]] Index own_work() const { return done_.amount; }
 
+  /// Takes what `StagedFile::publish` said of a file. If none was new, the run was already
+  /// complete.
+  void count_published(bool is_new);
+
   /// For the report: bytes that this rank wrote besides its units'.
   void count_written(Index bytes) { other_bytes_written_ += bytes; }
 
@@ -123,11 +127,13 @@ class Run {
   TilePlan plan_;  ///< For the report: of the pass that needed the most memory.
   RankWork done_;
   Index other_bytes_written_ = 0;
+  bool published_any_ = false;
   RunSummary summary_;
 };
 
-/// Simulations run on the CPU, so that a seed means the same data everywhere.
-void require_cpu_for_simulation(RunOptions& options);
+/// Simulations run on the CPU, so that a seed means the same data everywhere. With --overwrite they
+/// always run, because their outputs get edited.
+void adapt_to_simulation(RunOptions& options);
 
 /// Refuses a name for an HDF5 result that promises another format.
 void check_result_name(const std::string& path);

@@ -83,7 +83,7 @@ fits::Cards wavelength_cards(const std::vector<double>& wavelengths) {
 RunSummary run_simulate_cube(Communicator& ranks, const CubeModel& model, RunOptions options,
                              Observer& observer) {
   validate(model);
-  require_cpu_for_simulation(options);
+  adapt_to_simulation(options);
   check_result_name(options.output);
   SimulationWork work(model);
   Run run(ranks, options, observer, "simulate cube");
@@ -98,7 +98,7 @@ RunSummary run_simulate_cube(Communicator& ranks, const CubeModel& model, RunOpt
                  {wavelength_cards(model.wavelengths)});
   work.write_to(file);
   run.stream();
-  file.publish();
+  run.count_published(file.publish());
   return run.finish(0, work.row_bytes());
 }
 

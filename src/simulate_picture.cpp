@@ -104,7 +104,7 @@ RunSummary run_simulate_picture(Communicator& ranks, const PictureModel& model, 
                                 Observer& observer) {
   check_raster_shape("--shape", model.shape);
   check_raster_shape("--object-shape", model.object_shape);
-  require_cpu_for_simulation(options);
+  adapt_to_simulation(options);
   constexpr std::string_view contents = "a picture comes with its objects";
   if (extension_of(options.output) == ".png") refuse_one_raster(options.output, contents);
   const bool as_hdf5 = names_hdf5_simulation(options.output, contents);

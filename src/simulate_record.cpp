@@ -57,7 +57,7 @@ class RecordWork final : public LayerWork {
 RunSummary run_simulate_record(Communicator& ranks, const RecordModel& model, RunOptions options,
                                Observer& observer) {
   validate(model);
-  require_cpu_for_simulation(options);
+  adapt_to_simulation(options);
   const std::string extension = extension_of(options.output);
   constexpr std::array others{".h5",    ".hdf5",       ".nc",        ".wav",
                               ".sigmf", ".sigmf-data", ".sigmf-meta"};
@@ -77,7 +77,7 @@ RunSummary run_simulate_record(Communicator& ranks, const RecordModel& model, Ru
                       work.bytes_per_row());
   work.write_to({file.rows()});
   run.stream();
-  file.publish();
+  run.count_published(file.publish());
   work.warn_of_clipping(ranks, observer);
   return run.finish(0, work.bytes_per_row());
 }

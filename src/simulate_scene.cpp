@@ -79,7 +79,7 @@ RunSummary run_simulate_scene(Communicator& ranks, const SceneRequest& request, 
                               Observer& observer) {
   check_raster_shape("--shape", request.model.shape);
   validate(request.model);
-  require_cpu_for_simulation(options);
+  adapt_to_simulation(options);
   const bool as_hdf5 = names_hdf5_simulation(options.output, "a scene is several rasters");
 
   ResultLayout layout = scene_layout(request);

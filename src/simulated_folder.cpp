@@ -37,7 +37,7 @@ bool names_hdf5_simulation(const std::string& output, std::string_view contents)
 
 SimulatedFolder::SimulatedFolder(Communicator& ranks, Run& run, const RunOptions& options,
                                  const ResultLayout& layout, const std::vector<Text>& texts)
-    : ranks_(ranks), folder_(options.output), replaces_(options.overwrite) {
+    : ranks_(ranks), run_(run), folder_(options.output), replaces_(options.overwrite) {
   allow_many_open_files();
   if (ranks.is_root()) make_folder(folder_);
   const auto claim = [&](const std::string& name) {
@@ -61,7 +61,7 @@ void SimulatedFolder::publish(const IsOwnName& is_own_name, Observer& observer) 
   const auto stale =
       ranks_.is_root() && replaces_ ? leftovers(is_own_name) : std::vector<std::string>();
   for (StagedFile& file : files_) file.finish();
-  for (StagedFile& file : files_) file.publish();
+  for (StagedFile& file : files_) run_.count_published(file.publish());
   if (stale.empty()) return;
   observer.warn(fmt::format(
       "{}{} may be left from the simulation that this one replaced. Remove what you do not need.",

@@ -40,6 +40,7 @@ class SimulatedFolder {
   [[nodiscard]] std::vector<std::string> leftovers(const IsOwnName& is_own_name) const;
 
   Communicator& ranks_;
+  Run& run_;
   std::string folder_;
   bool replaces_;
   std::vector<std::string> paths_;

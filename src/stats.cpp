@@ -84,7 +84,8 @@ StatsResult run_stats(Communicator& ranks, const RasterSource& source, const Run
 
   const std::string text = options.output.empty() ? "" : stats_as_json(result);
   if (!text.empty())
-    PlainArrayFile(ranks, options.output, options.if_exists(), text, 0, 0).publish();
+    run.count_published(
+        PlainArrayFile(ranks, options.output, options.if_exists(), text, 0, 0).publish());
   run.count(reduction);
   if (ranks.is_root()) run.count_written(std::ssize(text));
   result.summary = run.finish(inputs.bytes_read(), 0);

@@ -25,6 +25,13 @@ Format format_of(const std::string& path) {
       path));
 }
 
+/// The coordinate system in one of GDAL's .aux.xml files. Empty if there is none.
+std::string system_noted_in(const std::string& path) {
+  const std::string text = is_present(path) ? File::open_to_read(path).head(Index{1} << 20) : "";
+  const std::size_t start = text.find("<SRS");
+  return start == std::string::npos ? "" : text.substr(start, text.find("</SRS>") - start);
+}
+
 }  // namespace
 
 SampleType exported_type(const std::string& path, const RasterInfo& raster) {
@@ -86,22 +93,26 @@ ExportedFile::ExportedFile(Communicator& alone, RasterOutput output, IfExists if
   }
 }
 
-void ExportedFile::publish() {
+bool ExportedFile::publish() {
   writer_->finish();
+  const std::string path = without_extension(samples_.partial());
+  // GDAL keeps some coordinate systems beside the file that it writes.
+  const std::string written_notes = samples_.partial() + ".aux.xml";
+  const std::string notes = path + ".aux.xml";
   const bool unchanged = samples_.finish();
   if (header_) header_->finish();
-  samples_.publish();
-  if (header_) header_->publish();
-  // GDAL would go on showing an earlier file's overviews and statistics. It also keeps some
-  // coordinate systems beside the file that it writes.
-  const std::string path = without_extension(samples_.partial());
-  for (const char* suffix : {".ovr", ".msk", ".aux.xml"}) {
-    const std::string written = samples_.partial() + suffix;
-    if (!unchanged) std::filesystem::remove(path + suffix);
-    if (is_present(written) && !is_present(path + suffix))
-      std::filesystem::rename(written, path + suffix);
-    std::filesystem::remove(written);
+  if (!unchanged) {
+    samples_.publish();
+    // GDAL would go on showing an earlier file's overviews and statistics.
+    for (const std::string& stale : {path + ".ovr", path + ".msk", notes})
+      std::filesystem::remove(stale);
+  } else if (is_present(notes)) {
+    const bool same_system = system_noted_in(notes) == system_noted_in(written_notes);
+    std::filesystem::remove(written_notes);
+    if (!same_system) refuse_other_result(notes, "the coordinate systems differ");
   }
+  if (is_present(written_notes)) std::filesystem::rename(written_notes, notes);
+  return (header_ && header_->publish()) || !unchanged;
 }
 
 }  // namespace halocorr

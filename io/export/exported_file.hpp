@@ -19,7 +19,9 @@ class ExportedFile {
   ExportedFile(Communicator& alone, RasterOutput output, IfExists if_exists);
 
   void write(Range rows, ConstBytes samples) { writer_->write(rows, samples); }
-  void publish();
+
+  /// Returns false where files that it was compared with stay.
+  bool publish();
 
  private:
   StagedFile samples_;

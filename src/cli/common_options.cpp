@@ -47,7 +47,7 @@ Options with_run_options(const Option& output, const Options& own) {
   options.insert(
       options.end(),
       {{"overwrite", "", "Replace an existing output (never an input)"},
-       {"resume", "", "Continue an interrupted run, or leave its complete HDF5 result alone"},
+       {"resume", "", "Continue an interrupted run, or leave its complete result alone"},
        {"report", "FILE", "Write timings and traffic as JSON"},
        {"memory", "SIZE", "Cap on a rank's buffers, on host and GPU each (default 2GiB)"}});
   return with_resource_options(options);

@@ -130,7 +130,7 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
   subtracting.write_to(file);
   Team team(ranks, cube.exposures, parameters.field.rows, observer);
   deconvolve_exposures(run, team, deconvolver, fitting, subtracting);
-  file.publish();
+  run.count_published(file.publish());
   if (!subtracting.has_values(ranks)) {
     observer.warn(
         "all of the result is NaN: no spaxel has enough valid planes for its polynomial. Check the "

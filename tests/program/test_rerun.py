@@ -46,7 +46,7 @@ def state():
 def test_same_output_stays_and_any_other_is_refused(output, job, other):
     halocorr(*job, "-o", output)
     made = state()
-    halocorr(*job, "-o", output, "--resume", ranks=2)
+    assert "already complete" in halocorr(*job, "-o", output, "--resume", ranks=2).stderr
     refused([*other, "-o", output, "--resume"], "is not this run's result", "--overwrite")
     assert state() == made
     halocorr(*other, "-o", output, "--resume", "--overwrite")
@@ -58,9 +58,34 @@ def test_export_adds_the_planes_that_are_missing():
     halocorr(*job)
     os.remove("4.npy")
     Path("0.npy.aux.xml").write_text("statistics")
-    halocorr(*job, "--resume")
+    assert "already complete" not in halocorr(*job, "--resume").stderr
     np.testing.assert_array_equal(np.load("4.npy"), np.load("cube.npy")[4])
     assert os.path.exists("0.npy.aux.xml")
+
+
+def test_export_adds_no_plane_to_those_of_another_raster():
+    job = ["export", "cube.npy", "-o", "{index}.img"]
+    halocorr(*job)
+    os.remove("0.img")
+    np.save("cube.npy", np.load("cube.npy") + 1)
+    refused([*job, "--resume"], "1.img exists")
+
+
+@sar.needs_gdal
+def test_coordinate_system_that_gdal_keeps_beside_a_geotiff_is_compared_too():
+    for pole in (10, 20):
+        system = f"+proj=ob_tran +o_proj=longlat +o_lat_p={pole} +lon_0=0 +R=6371000"
+        sar.translated(".vrt", "-of", "VRT", "-a_srs", system)(np.load("cube.npy")[0], f"{pole}")
+    halocorr("export", "10.vrt", "-o", "map.tif")
+    sar.gdal("gdalinfo", "-stats", "map.tif")
+    halocorr("export", "10.vrt", "-o", "map.tif", "--resume")
+    refused(["export", "20.vrt", "-o", "map.tif", "--resume"], "coordinate systems differ")
+
+
+def test_overwrite_makes_a_simulation_again_whatever_else_is_given():
+    job = [*SCENE, "-o", "scene.h5", "--overwrite", "--resume"]
+    halocorr(*job)
+    assert "wrote scene.h5" in halocorr(*job).stderr
 
 
 @pytest.mark.parametrize(
