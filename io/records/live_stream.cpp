@@ -23,13 +23,16 @@ constexpr int pipe_bytes = 1 << 20;
 constexpr Index most_read_bytes = pipe_bytes / 4;
 constexpr std::size_t head_bytes = 16;
 
-/// A reader that slept would wake too late for its turn.
-void lock_promptly(std::unique_lock<std::mutex>& turn) {
-  constexpr double longest_read_seconds = 3e-4;
-  for (const Stopwatch waited; waited.seconds() < longest_read_seconds; std::this_thread::yield()) {
-    if (turn.try_lock()) return;
+/// Does not sleep, since it would wake too late. Gives up where the other reader is waiting for
+/// bytes: then one is enough, and this thread may have kernels to run.
+bool get_promptly(std::unique_lock<std::mutex>& turn) {
+  constexpr double longest_read_seconds = 1e-3;
+  const Stopwatch waited;
+  while (!turn.try_lock()) {
+    if (waited.seconds() > longest_read_seconds) return false;
+    std::this_thread::yield();
   }
-  turn.lock();
+  return true;
 }
 
 /// With stores that fetch nothing, and leave `from` in the cache.
@@ -80,7 +83,8 @@ Jobs LiveStream::peek(Bytes buffer, double seconds) {
 }
 
 void LiveStream::take_turns(std::vector<std::byte>& cache) {
-  std::unique_lock turn(turn_);
+  std::unique_lock turn(turn_, std::defer_lock);
+  if (!get_promptly(turn)) return;
   if (!peek_.running) {
     peek_.filled = std::min(std::ssize(kept_), std::ssize(peek_.buffer));
     std::copy_n(kept_.begin(), peek_.filled, peek_.buffer.begin());
@@ -88,7 +92,7 @@ void LiveStream::take_turns(std::vector<std::byte>& cache) {
     peek_.running.emplace();
   }
   const Stopwatch running = *peek_.running;
-  while (true) {
+  while (turn || get_promptly(turn)) {
     const Index wanted = std::min({std::ssize(peek_.buffer) - peek_.filled,
                                    skip_ > 0 ? skip_ : limit_ - received_, most_read_bytes});
     const double patience = peek_.seconds - running.seconds();
@@ -96,10 +100,9 @@ void LiveStream::take_turns(std::vector<std::byte>& cache) {
     cache.resize(std::max<std::size_t>(cache.size(), wanted));
     const ConstBytes bytes = read_some(Bytes(cache).first(wanted), patience);
     const Bytes place = admit(bytes);
-    // After a short read the pipe is empty, so one reader is enough.
+    // After a short read the pipe is empty, and there is nothing for the other to do.
     if (std::ssize(bytes) == wanted) turn.unlock();
     copy_past_caches(bytes.first(place.size()), place.data());
-    if (!turn) lock_promptly(turn);
   }
 }
 
