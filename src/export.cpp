@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "io/export/exported_file.hpp"
 #include "io/paths.hpp"
@@ -151,9 +152,9 @@ RunSummary export_alone(Communicator& alone, const ExportRequest& request,
   std::vector<ExportedPlane> planes = plan_export(request, *first, options.output);
   // Those that are there go first, so that none is added to the files of another raster.
   if (options.if_exists() == IfExists::compare) {
-    std::ranges::stable_sort(planes, std::greater(), [](const ExportedPlane& plane) {
+    std::ranges::sort(planes, {}, [](const ExportedPlane& plane) {
       const std::vector<std::string> paths = exported_paths(plane.output.info.name);
-      return std::pair(is_present(paths.front()), is_present(paths.back()));
+      return std::tuple(!is_present(paths.front()), !is_present(paths.back()), plane.source.band);
     });
   }
   Run run(alone, options, observer, "export");
