@@ -4,11 +4,12 @@
 
 #include "kernels/match/reldiff.hpp"
 #include "kernels/match/steps.hpp"
+#include "kernels/match/suppression.hpp"
 #include "kernels/match/window_steps.hpp"
 
 namespace halocorr::match {
 
-using Step = std::variant<Decode, Narrow, Fill, Repair, FindLeast, Collect, MeasureRows,
+using Step = std::variant<Decode, Narrow, Fill, Repair, Suppress, FindLeast, Collect, MeasureRows,
                           MeasurePlanes, PackPicture, PackObject, Multiply, SlideDown, Estimate>;
 
 template <typename T>

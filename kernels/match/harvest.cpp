@@ -12,8 +12,10 @@ void reset(const Stream& stream, Counter* counter) {
 
 }  // namespace
 
-Harvest::Harvest(Arena& arena, Index positions)
+Harvest::Harvest(Arena& arena, Index positions, Index min_distance)
     : room_(std::min(positions, hits_at_once)),
+      min_distance_(min_distance),
+      leaders_(arena.take<float>(min_distance > 0 ? positions : 0)),
       hits_(arena.take<Hit>(room_)),
       least_(arena.take<float>(room_)),
       count_(arena.take<Counter>(1)),
@@ -32,12 +34,32 @@ double Harvest::cost_reached_by(const Stream& stream, const Comparison& comparis
   return with_margin(least[best - 1]);
 }
 
-void Harvest::gather(const Stream& stream, const Comparison& comparison, Index first_row,
-                     Index object, HitSink& sink) const {
-  const Range all{0, comparison.estimates.shape.count()};
+void Harvest::repair(const Stream& stream, const Comparison& comparison) const {
   reset(stream, overflows_);
-  run_step(stream, Repair{{comparison, all}, overflows_});
+  run_step(stream, Repair{{comparison, {0, comparison.estimates.shape.count()}}, overflows_});
+}
 
+void Harvest::gather(const Stream& stream, const Comparison& comparison, Index first_row,
+                     Range rows, Index object, HitSink& sink) const {
+  if (min_distance_ == 0) return collect(stream, comparison, first_row, object, sink);
+  const auto wish = sink.wish(object, rows.begin);
+  if (!wish) return;
+  const Range own = rows.shifted(-first_row);
+  const Index cols = comparison.estimates.shape.cols;
+  run_step(
+      stream,
+      Suppress{
+          {comparison, own.scaled(cols)}, min_distance_, wish->worst_cost, overflows_, leaders_});
+  Comparison leading = comparison;
+  leading.picture.data = comparison.picture.row(own.begin);
+  leading.picture.shape.rows -= own.begin;
+  leading.estimates = {leaders_, {own.size(), cols}};
+  collect(stream, leading, rows.begin, object, sink);
+}
+
+void Harvest::collect(const Stream& stream, const Comparison& comparison, Index first_row,
+                      Index object, HitSink& sink) const {
+  const Range all{0, comparison.estimates.shape.count()};
   std::optional<double> reached;
   // Hits are usually few, so one pass is tried first. Pieces of `room_` cannot overflow.
   Index length = all.end;

@@ -26,8 +26,10 @@ double worst_cost_within(Metric metric, double threshold) {
   return std::max(std::nextafter(cost_of(metric, threshold), -infinity), cost_of(metric, perfect));
 }
 
-Matcher::Matcher(const ObjectSet& objects, Shape picture, Index unit_samples)
-    : objects_(objects), picture_(picture) {
+Matcher::Matcher(const ObjectSet& objects, Shape picture, Index unit_samples, Index min_distance)
+    : objects_(objects),
+      picture_(picture),
+      min_distance_(std::clamp<Index>(min_distance, 0, std::max(picture.rows, picture.cols))) {
   Shape smallest = picture;
   Shape largest;
   for (Index i = 0; i < objects.size(); ++i) {
@@ -72,15 +74,21 @@ Matcher::Method Matcher::method_for(Index object) const {
 Index Matcher::unit_rows() const { return correlator_ ? correlator_->unit_rows() : 1; }
 
 Range Matcher::with_halo(Range rows) const {
-  return Halo{0, halo_rows()}.around(rows).within({0, picture_.rows});
+  return Halo{min_distance_, halo_rows() - min_distance_}.around(rows).within({0, picture_.rows});
+}
+
+Index Matcher::most_with_halo(Index rows) const {
+  return std::min(rows + halo_rows(), picture_.rows);
 }
 
 Matcher::Scratch Matcher::carve(Arena& arena, Index rows) const {
-  const Shape band{with_halo({0, rows}).size(), picture_.cols};
+  const Shape band{most_with_halo(rows), picture_.cols};
+  const Index scored = std::min(rows + 2 * min_distance_, std::max(rows, positions_.rows));
   const bool narrows = std::ranges::count(methods_, Method::reciprocals) > 0;
-  return {arena.take<double>(band.count()), arena.take<float>(rows * positions_.cols),
-          Harvest(arena, rows * positions_.cols), narrows ? NarrowBand(arena, band) : NarrowBand(),
-          correlator_ ? correlator_->carve(arena, rows) : Correlator::Scratch{}};
+  return {arena.take<double>(band.count()), arena.take<float>(scored * positions_.cols),
+          Harvest(arena, rows * positions_.cols, min_distance_),
+          narrows ? NarrowBand(arena, band) : NarrowBand(),
+          correlator_ ? correlator_->carve(arena, scored) : Correlator::Scratch{}};
 }
 
 Index Matcher::scratch_bytes(Index rows) const {
@@ -95,18 +103,29 @@ void Matcher::prepare(Device device) {
 
 void Matcher::search(const Stream& stream, const MatchTile& tile, HitSink& sink) const {
   if (tile.rows.empty()) return;
+  if (min_distance_ == 0) return scan(stream, tile, tile.rows, &sink);
+  // A map's bits depend on where its transforms start, so it is made apart from the rivals' rows.
+  if (!tile.maps.empty()) scan(stream, tile, tile.rows, nullptr);
+  scan(stream, {tile.rows, tile.picture, tile.objects, {}, tile.scratch},
+       Halo{min_distance_, min_distance_}.around(tile.rows).within({0, rows()}), &sink);
+}
+
+void Matcher::scan(const Stream& stream, const MatchTile& tile, Range rows, HitSink* sink) const {
   Arena arena(tile.scratch);
   const Scratch scratch = carve(arena, tile.rows.size());
-  const View2D<const double> picture{scratch.picture, tile.picture.shape};
-  run_step(stream, Decode{tile.picture, scratch.picture});
-  if (correlator_)
-    correlator_->transform_band(stream, picture, tile.rows.size(), scratch.transforms);
+  const Range held = with_halo(tile.rows);
+  const RasterView stored =
+      tile.picture.rows(Halo{0, tallest_ - 1}.around(rows).within(held).shifted(-held.begin));
+  const View2D<const double> picture{scratch.picture, stored.shape};
+  run_step(stream, Decode{stored, scratch.picture});
+  if (correlator_) correlator_->transform_band(stream, picture, rows.size(), scratch.transforms);
 
   for (Index i = 0; i < objects_.size(); ++i) {
-    const Shape shape{tile.rows.within({0, positions(i).rows}).size(), positions(i).cols};
+    const Range own = tile.rows.within({0, positions(i).rows});
+    const Shape shape{rows.within({0, positions(i).rows}).size(), positions(i).cols};
     // A map needs every position, whatever hits are wanted.
-    const auto wish = tile.maps.empty() ? sink.wish(i, tile.rows.begin) : Wish{infinity};
-    if (shape.count() == 0 || !wish) continue;
+    const auto wish = tile.maps.empty() ? sink->wish(i, own.begin) : Wish{infinity};
+    if (own.empty() || !wish) continue;
     const Object& object = objects_[i];
     const Comparison comparison{objects_.metric(),
                                 picture,
@@ -123,7 +142,8 @@ void Matcher::search(const Stream& stream, const MatchTile& tile, HitSink& sink)
       run_step(stream,
                Fill{comparison.estimates, methods_[i] == Method::none ? not_a_number : doubtful});
     }
-    scratch.harvest.gather(stream, comparison, tile.rows.begin, i, sink);
+    scratch.harvest.repair(stream, comparison);
+    if (sink != nullptr) scratch.harvest.gather(stream, comparison, rows.begin, own, i, *sink);
   }
 }
 

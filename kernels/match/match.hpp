@@ -64,7 +64,11 @@ class Matcher {
 
   /// Where the objects allow, a unit covers at most `unit_samples` of the picture. That choice can
   /// change the last bit of a map, but never a hit.
-  Matcher(const ObjectSet& objects, Shape picture, Index unit_samples = usual_unit_samples);
+  ///
+  /// A position is no hit if a better one lies within `min_distance` rows and columns of it. Of two
+  /// that tie, the earlier is the better.
+  Matcher(const ObjectSet& objects, Shape picture, Index unit_samples = usual_unit_samples,
+          Index min_distance = 0);
   ~Matcher();
 
   /// The positions of an object: 0x0 if it is larger than the picture.
@@ -73,8 +77,11 @@ class Matcher {
   /// The rows in which some object has positions.
   [[nodiscard]] Index rows() const { return positions_.rows; }
   [[nodiscard]] Index unit_rows() const;
-  [[nodiscard]] Index halo_rows() const { return tallest_ - 1; }
+  [[nodiscard]] Index halo_rows() const { return tallest_ - 1 + 2 * min_distance_; }
   [[nodiscard]] Range with_halo(Range rows) const;
+
+  /// The most rows that `with_halo` gives for so many, wherever they are.
+  [[nodiscard]] Index most_with_halo(Index rows) const;
   [[nodiscard]] Index scratch_bytes(Index rows) const;
 
   /// Plans any transforms. Call it once, before `search`.
@@ -90,10 +97,15 @@ class Matcher {
   [[nodiscard]] Method method_for(Index object) const;
   [[nodiscard]] Scratch carve(Arena& arena, Index rows) const;
 
+  /// Estimates the positions in `rows`. It fills the tile's maps if it has any, and hands the hits
+  /// of the tile's own rows to `sink` if there is one.
+  void scan(const Stream& stream, const MatchTile& tile, Range rows, HitSink* sink) const;
+
   const ObjectSet& objects_;
   Shape picture_;
   Shape positions_;  ///< The most rows, and the most columns, of any object.
   Index tallest_ = 1;
+  Index min_distance_;
   std::vector<Method> methods_;
   std::unique_ptr<match::Correlator> correlator_;
 };

@@ -28,6 +28,8 @@ struct Fill {
   HALOCORR_SHARED void operator()(Index row, Index col) const { estimates(row, col) = value; }
 };
 
+using Counter = unsigned long long;
+
 /// Teams that look through positions, and score some of them in float64.
 struct Scan {
   Comparison comparison;
@@ -59,12 +61,22 @@ struct Scan {
     return team.vote(found != 0) != 0;
   }
 
+  /// Whether the object is so small that each lane scores a position of its own.
+  [[nodiscard]] HALOCORR_SHARED bool is_scored_alone() const {
+    return comparison.object.shape.count() <= 64;
+  }
+
+  /// Flat areas and zeros can make a tie of most positions, at a score that is exact already.
+  [[nodiscard]] HALOCORR_SHARED bool is_exact(float estimate, const Counter* overflows) const {
+    if (comparison.metric == Metric::zncc) return estimate == 0;
+    return comparison.metric != Metric::ssd && estimate > largest_float && *overflows == 0;
+  }
+
   /// The score of each lane's position where it is `needed`, and 0 elsewhere.
   template <typename Team>
   [[nodiscard]] HALOCORR_SHARED double settle(Team team, Index position, bool needed) const {
     if constexpr (Team::lanes == 1) return needed ? team.score(comparison, position) : 0;
-    if (comparison.object.shape.count() <= 64)
-      return needed ? comparison.score(Solo{}, position) : 0;
+    if (is_scored_alone()) return needed ? comparison.score(Solo{}, position) : 0;
     double own = 0;
     unsigned waiting = team.vote(needed);
     for (int lane = 0; waiting != 0; ++lane, waiting >>= 1U) {
@@ -75,8 +87,6 @@ struct Scan {
     return own;
   }
 };
-
-using Counter = unsigned long long;
 
 /// Returns the count before.
 HALOCORR_SHARED Counter count_one(Counter* counter) {
@@ -131,7 +141,7 @@ struct FindLeast : Scan {
 };
 
 /// The most that a position's cost can be if that of its estimate is `cost`, and the reverse.
-inline double with_margin(double cost) {
+HALOCORR_SHARED double with_margin(double cost) {
   return cost + 2 * tolerance * std::abs(cost) + std::numeric_limits<float>::min();
 }
 
@@ -156,10 +166,7 @@ struct Collect : Scan {
     for_each_position(team, index, [&](Index position, bool exists) {
       const float estimate = exists ? comparison.estimates.data[position] : not_a_number;
       const bool candidate = is_candidate(estimate);
-      // Flat areas and zeros can make a tie of most positions, at a score that is exact already.
-      const bool known = metric == Metric::zncc
-                             ? estimate == 0
-                             : metric != Metric::ssd && estimate > largest_float && *overflows == 0;
+      const bool known = is_exact(estimate, overflows);
       const double settled = settle(team, position, candidate && !known);
       const double score = known ? estimate : settled;
       if (!candidate || !(cost_of(metric, score) <= worst_cost)) return;

@@ -78,6 +78,7 @@ void run_on_cpu(const Stream& stream, const T& shared) {
 class Scorer {
  public:
   double score(const Comparison& comparison, Index position) {
+    if (position == last_) return score_;
     repeats_ = position == last_ + 1 && repeats_last(comparison, position);
     if (!repeats_) score_ = comparison.score(Solo{}, position);
     last_ = position;

@@ -36,7 +36,8 @@ void check_cases_stand_alone(const Arguments& arguments) {
   if (arguments.has("picture") || arguments.has("objects"))
     throw InputError(
         compose("`cases` takes its pictures and objects from its file. Name no others."));
-  for (const char* name : {"metric", "threshold", "first", "best", "map", "quicklook"}) {
+  for (const char* name :
+       {"metric", "threshold", "first", "best", "min-distance", "map", "quicklook"}) {
     if (arguments.text(name).value_or("false") == "false") continue;
     throw InputError(compose(
         "`{}` does not go with `cases`, where the file and `rule` decide. Leave it out.", name));
@@ -65,7 +66,8 @@ MatchRequest read_request(const Arguments& arguments, std::vector<std::string>& 
   MatchRequest request{.rasters = read_sources(arguments, names),
                        .metric = parse_metric(arguments.text("metric").value_or("reldiff")),
                        .selection = {arguments.number("threshold"), arguments.flag("first"),
-                                     arguments.count("best").value_or(1)},
+                                     arguments.count("best").value_or(1),
+                                     arguments.count("min-distance").value_or(0)},
                        .maps = arguments.flag("map"),
                        .quicklook = arguments.output("quicklook")};
   const auto shape = arguments.shape("object-shape");
@@ -81,8 +83,8 @@ void start_match(const Session& session) {
   arguments.give_way("best", {"threshold", "first"});
   arguments.give_way("threshold", {"best"});
   arguments.give_way("picture", {"cases", "rule"});
-  arguments.give_way(
-      "cases", {"picture", "objects", "metric", "threshold", "first", "best", "map", "quicklook"});
+  arguments.give_way("cases", {"picture", "objects", "metric", "threshold", "first", "best",
+                               "min-distance", "map", "quicklook"});
   RunOptions options = read_run_options(session);
   const Printer print = [&](const std::string& text) { session.console.print(text); };
   if (const auto cases = arguments.text("cases")) {
@@ -105,6 +107,7 @@ Command match_command() {
       {"threshold", "T", "Report every position strictly better than T, or perfect"},
       {"first", "", "With --threshold, only each object's first"},
       {"best", "K", "Otherwise report each object's K best (default 1)"},
+      {"min-distance", "D", "Drop a hit that has a better one within D pixels each way"},
       {"map", "", "Also store every position's score in the result"},
       {"quicklook", "FILE.png", "Outline the hits on the picture"},
       {"cases", "FILE", "Take the threshold, pictures and objects from a text file, or -"},

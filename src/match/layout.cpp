@@ -42,6 +42,8 @@ ResultLayout match_layout(const MatchRequest& request, const MatchInputs& inputs
   } else {
     layout.attributes.emplace_back("best", selection.best);
   }
+  if (selection.min_distance > 0)
+    layout.attributes.emplace_back("min_distance", selection.min_distance);
   append(layout.attributes, input_attributes("picture", &picture));
   for (Index i = 0; i < inputs.objects.size(); ++i) {
     append(layout.attributes,

@@ -4,6 +4,7 @@
 
 #include "io/result/shared_file.hpp"
 #include "runtime/compose.hpp"
+#include "runtime/option_values.hpp"
 #include "src/match/layout.hpp"
 #include "src/match/picture_work.hpp"
 #include "src/match/quicklook.hpp"
@@ -17,6 +18,7 @@ void check_request(const MatchRequest& request, const RunOptions& options) {
     throw InputError(compose("`best` 0 asks for nothing. Give 1 or more."));
   if (request.selection.first && !request.selection.threshold)
     throw InputError(compose("`first` needs `threshold`. For the best position, leave it out."));
+  check_range("min-distance", static_cast<double>(request.selection.min_distance), 0, max_side);
   if (request.maps && options.output.empty())
     throw InputError(compose("`map` needs a result to store the maps in. Add `output` FILE."));
 }
@@ -77,7 +79,8 @@ RunSummary run_match(Communicator& ranks, const MatchRequest& request, const Run
       .prints = true};
   job.stages = [&](JobContext& context) {
     matcher.emplace(inputs.objects, inputs.picture.info(0).shape,
-                    unit_samples(ranks, request, context.placement));
+                    unit_samples(ranks, request, context.placement),
+                    request.selection.min_distance);
     return Stages{work.emplace(inputs.picture, inputs.objects, *matcher, *hits,
                                request.maps && !context.was_complete)
                       .stage()};

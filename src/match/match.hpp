@@ -14,6 +14,7 @@ struct Selection {
   std::optional<double> threshold;  ///< All that are strictly better, or perfect.
   bool first = false;               ///< Of those, only the first.
   Index best = 1;                   ///< Without a threshold, so many of the best.
+  Index min_distance = 0;           ///< None that has a better one within so many rows and columns.
 };
 
 struct MatchRequest {

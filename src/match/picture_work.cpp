@@ -35,6 +35,10 @@ Box PictureWork::band_of(Range units) const {
   return {matcher_.with_halo(rows_of(units)), {0, picture_.shape.cols}};
 }
 
+Shape PictureWork::band_shape(Index units) const {
+  return {matcher_.most_with_halo(amount({0, units})), picture_.shape.cols};
+}
+
 TileTraits PictureWork::own_traits() const {
   return {.halo_units = matcher_.halo_rows() / unit_rows_,
           .tile_multiple = matcher_.unit_rows() / unit_rows_};
@@ -42,7 +46,7 @@ TileTraits PictureWork::own_traits() const {
 
 Footprint PictureWork::footprint(Device /*device*/, Index units) const {
   const Index rows = amount({0, units});
-  const Index samples = band_of({0, units}).shape().count();
+  const Index samples = band_shape(units).count();
   Footprint sizes{{samples * size_of(picture_.encoding.type)}, {}, matcher_.scratch_bytes(rows)};
   for (Index i = 0; with_maps_ && i < objects().size(); ++i) {
     const Shape map = matcher_.positions(i);

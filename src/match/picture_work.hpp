@@ -28,7 +28,7 @@ class PictureWork final : public SearchWork {
   void restore(std::span<const Int128> sums) override { hits_.restore(voids_.restore(sums)); }
 
  private:
-  [[nodiscard]] Shape band_shape(Index units) const override { return band_of({0, units}).shape(); }
+  [[nodiscard]] Shape band_shape(Index units) const override;
   [[nodiscard]] TileTraits own_traits() const override;
   [[nodiscard]] Index other_bytes(Device device, Index units, int threads) const override;
   [[nodiscard]] Range rows_of(Range units) const;
