@@ -6,6 +6,7 @@ halocorr_library(commands
           correlate/live_input.cpp correlate/moment_sums.cpp correlate/quicklook.cpp
           correlate/result.cpp correlate/series_sums.cpp correlate/work.cpp
           deconvolve/cube_input.cpp deconvolve/deconvolve.cpp deconvolve/layout.cpp
+          deconvolve/mask.cpp
           deconvolve/quicklook.cpp deconvolve/work.cpp export/export.cpp export/labels.cpp
           export/mintpy.cpp export/plan.cpp export/points.cpp export/work.cpp inspect/doctor.cpp
           inspect/info.cpp match/cases.cpp match/hit_spool.cpp match/hit_store.cpp match/inputs.cpp

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "kernels/common/arena.hpp"
 #include "kernels/common/for_each_cell.hpp"
 #include "kernels/deconvolution/backends.hpp"
@@ -29,6 +31,17 @@ void validate(const DeconvolutionParameters& p) {
   check_range("center", p.centre_row, -4 * rows, 5 * rows, "the row of ");
   check_range("center", p.centre_col, -4 * cols, 5 * cols, "the column of ");
   for (const Disc& disc : p.protect) check_range("protect", disc.radius, 0, 1e9, "the radius of ");
+  if (!p.mask.empty() && std::ssize(p.mask) != p.field.count())
+    throw InputError(
+        compose("`mask` has {} pixels, but a plane has {}. Give one of a plane's shape.",
+                p.mask.size(), p.field.count()));
+  check_range("edge", static_cast<double>(p.edge.value_or(0)), 0,
+              std::floor((std::min(rows, cols) - 1) / 2));
+  if (const auto ring = p.flux_annulus; ring && !(ring->inner >= 0 && ring->inner < ring->outer)) {
+    throw InputError(
+        compose("`flux-annulus` {},{} is no ring. Give INNER,OUTER with 0 <= INNER < OUTER.",
+                ring->inner, ring->outer));
+  }
   for (const double wavelength : p.wavelengths) {
     if (wavelength > 0 && std::isnormal(wavelength)) continue;
     throw InputError(compose(
@@ -77,7 +90,8 @@ void apply(const Stream& stream, const Step& step) {
 struct Deconvolver::Workspace {
   Patch* patches = nullptr;
   float* table = nullptr;
-  Disc* discs = nullptr;
+  std::span<Disc> discs;
+  std::uint8_t* mask = nullptr;
   Planes field{};
   Planes half_rescaled{};
   Planes rescaled{};
@@ -98,7 +112,11 @@ Deconvolver::Deconvolver(const DeconvolutionParameters& parameters)
       rows_(parameters.field.rows, parameters.centre_row, largest_ratio_),
       cols_(parameters.field.cols, parameters.centre_col, largest_ratio_),
       terms_(static_cast<int>(parameters.order) + 1),
-      protect_(parameters.protect) {}
+      protect_(parameters.protect),
+      mask_(parameters.mask),
+      star_{parameters.centre_row, parameters.centre_col},
+      annulus_(parameters.flux_annulus),
+      edge_(parameters.edge.value_or(usual_edge(parameters.field))) {}
 
 Index Deconvolver::fit_row_size() const { return (coefficients + terms_) * grid().cols; }
 
@@ -161,7 +179,9 @@ Deconvolver::Workspace Deconvolver::lay_out(Step step, Index band_rows, Arena& a
   };
   space.patches = arena.take<Patch>(planes());
   space.table = arena.take<float>(std::ssize(filter_table()));
-  space.discs = arena.take<Disc>(std::ssize(protect_));
+  if (Disc* const discs = arena.take<Disc>(std::ssize(protect_)))
+    space.discs = {discs, protect_.size()};
+  space.mask = arena.take<std::uint8_t>(std::ssize(mask_));
   share(space.field, space.field);
   share(space.half_rescaled, space.half_scaled_back);
   share(space.rescaled, space.model);
@@ -169,13 +189,19 @@ Deconvolver::Workspace Deconvolver::lay_out(Step step, Index band_rows, Arena& a
 }
 
 Deconvolver::Workspace Deconvolver::prepare(const Stream& stream, Step step, Range band,
-                                            Bytes scratch) const {
+                                            Bytes scratch, std::span<const double> flux) const {
+  if (!flux.empty() && std::ssize(flux) != planes())
+    throw std::invalid_argument("a cube needs a flux for each plane");
   Arena arena(scratch);
   Workspace space = lay_out(step, band.size(), arena);
   std::vector<Patch> patches(planes());
   bool fits = true;
   for (Index plane = 0; plane < planes(); ++plane) {
-    const Patch& made = patches[plane] = patch(step, band, plane);
+    Patch& made = patches[plane] = patch(step, band, plane);
+    if (!flux.empty() && !std::isnan(flux[plane])) {
+      made.gain /= flux[plane];
+      made.gain_back = static_cast<float>(1 / made.gain);
+    }
     fits = fits && made.field_rows.size() <= space.field.room.rows &&
            made.model_rows.size() <= space.model.room.rows;
     if (!made.model_rows.empty()) space.model_rows = hull(space.model_rows, made.model_rows);
@@ -185,6 +211,9 @@ Deconvolver::Workspace Deconvolver::prepare(const Stream& stream, Step step, Ran
               std::as_bytes(std::span(patches)));
   stream.copy(std::as_writable_bytes(std::span(space.table, filter_table().size())),
               std::as_bytes(filter_table()));
+  stream.copy(std::as_writable_bytes(space.discs), std::as_bytes(std::span(protect_)));
+  stream.copy(std::as_writable_bytes(std::span(space.mask, mask_.size())),
+              std::as_bytes(std::span(mask_)));
   return space;
 }
 
@@ -198,33 +227,86 @@ void Deconvolver::scale_model_back(const Stream& stream, const float* fits,
 }
 
 void Deconvolver::fit(const Stream& stream, const RasterView& stored, Range band,
-                      const float* earlier, float* fits, int* holes, Bytes scratch) const {
-  const Workspace space = prepare(stream, Step::fit, band, scratch);
-  const Cube cube{stored, space.patches, planes(), room_rows(Step::fit, band.size())};
+                      const float* earlier, float* fits, int* holes, Bytes scratch,
+                      std::span<const double> flux) const {
+  const Workspace space = prepare(stream, Step::fit, band, scratch, flux);
+  const Cube cube{stored, space.patches, planes(), room_rows(Step::fit, band.size()), space.mask};
   stream.clear(std::as_writable_bytes(std::span(holes, 1)));
   if (earlier != nullptr) scale_model_back(stream, earlier, space);
   apply(stream, Fill{cube, space.field, earlier != nullptr, holes});
   space.turn(stream, Turn::rows_to_grid, space.field, space.half_rescaled);
   space.turn(stream, Turn::cols_to_grid, space.half_rescaled, space.rescaled);
 
-  const std::span protect(space.discs, protect_.size());
-  stream.copy(std::as_writable_bytes(protect), std::as_bytes(std::span(protect_)));
   const Fits<float> out{fits, grid().cols, terms_};
   if (terms_ <= few_terms) {
-    apply(stream, Fit<few_terms>{cube, space.rescaled, band, protect, out, holes});
+    apply(stream, Fit<few_terms>{cube, space.rescaled, band, space.discs, out, holes});
   } else {
-    apply(stream, Fit<most_terms>{cube, space.rescaled, band, protect, out, holes});
+    apply(stream, Fit<most_terms>{cube, space.rescaled, band, space.discs, out, holes});
   }
 }
 
 void Deconvolver::subtract(const Stream& stream, const RasterView& stored, const float* fits,
-                           const DeconvolvedRows& out, Bytes scratch) const {
-  const Workspace space = prepare(stream, Step::subtract, out.rows, scratch);
+                           const DeconvolvedRows& out, Bytes scratch,
+                           std::span<const double> flux) const {
+  const Workspace space = prepare(stream, Step::subtract, out.rows, scratch, flux);
   scale_model_back(stream, fits, space);
-  apply(stream, Subtract{{stored, space.patches, planes(), out.rows.size()},
+  apply(stream, Subtract{{stored, space.patches, planes(), out.rows.size(), space.mask},
                          space.field,
                          {fits, grid().cols, terms_},
-                         out});
+                         out,
+                         {{edge_, field().rows - edge_}, {edge_, field().cols - edge_}}});
+}
+
+void Deconvolver::measure(const Stream& stream, const RasterView& stored, Range band,
+                          const float* earlier, float* sums, Bytes scratch) const {
+  if (!annulus_) throw std::invalid_argument("measuring the flux needs an annulus");
+  const Workspace space = prepare(stream, Step::measure, band, scratch, {});
+  if (earlier != nullptr) scale_model_back(stream, earlier, space);
+  apply(stream, Measure{{stored, space.patches, planes(), band.size(), space.mask},
+                        space.field,
+                        earlier != nullptr,
+                        band,
+                        star_,
+                        *annulus_,
+                        space.discs,
+                        sums});
+}
+
+std::vector<double> Deconvolver::flux_of(std::span<const float> sums, bool refined) const {
+  std::vector<double> totals(measured_row_size());
+  for (std::size_t i = 0; i < sums.size(); ++i) totals[i % totals.size()] += sums[i];
+  std::vector<double> flux(planes(), std::nan(""));
+  std::vector<double> known;
+  for (Index plane = 0; plane < planes(); ++plane) {
+    if (totals[2 * plane + 1] == 0) continue;
+    // A mean counts for the annulus's area, which grows with the wavelength.
+    const double area = refined ? 1 : 1 / (ratios_[plane] * ratios_[plane]);
+    flux[plane] = area * totals[2 * plane] / totals[2 * plane + 1];
+    known.push_back(flux[plane]);
+    if (flux[plane] > 0) continue;
+    throw InputError(
+        compose("`normalize-flux` finds no starlight in plane {}: its sum over the annulus is not "
+                "positive. "
+                "Make a blank plane NaN, or check `center` and `flux-annulus`.",
+                plane));
+  }
+  if (known.empty()) {
+    throw InputError(
+        compose("`normalize-flux` finds no valid pixel in the annulus. Check `center`, "
+                "`flux-annulus`, `mask` and `protect`."));
+  }
+  std::ranges::sort(known);
+  const double median = std::midpoint(known[(known.size() - 1) / 2], known[known.size() / 2]);
+  for (double& value : flux) value /= median;
+  return flux;
+}
+
+bool Deconvolver::has_partial_annulus() const {
+  if (!annulus_) return false;
+  const auto leaves = [&](double centre, Index length) {
+    return annulus_->outer > std::min(centre + 1, static_cast<double>(length) - centre);
+  };
+  return !protect_.empty() || leaves(star_.row, field().rows) || leaves(star_.col, field().cols);
 }
 
 }  // namespace halocorr

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "kernels/deconvolution/geometry.hpp"
@@ -24,6 +25,22 @@ inline double middle_of(Index length) { return std::floor(static_cast<double>(le
 
 class Arena;
 
+/// A ring about the star, in pixels at the longest wavelength. It shrinks with the wavelength.
+struct Annulus {
+  double inner = 0;
+  double outer = 0;
+};
+
+/// Where starlight is measured, unless the user says otherwise.
+inline Annulus usual_annulus(Shape field) {
+  const double outer = std::max(1.0, middle_of(std::min(field.rows, field.cols) - 1));
+  return {outer / 4, outer};
+}
+
+/// The pixels along each side that are made NaN, unless the user says otherwise. The filter rings
+/// there. A small field keeps them, because they are much of it.
+inline Index usual_edge(Shape field) { return std::min(field.rows, field.cols) < 64 ? 0 : 2; }
+
 enum class Basis : std::uint8_t { inverse_wavelength, wavelength };
 
 struct DeconvolutionParameters {
@@ -34,6 +51,9 @@ struct DeconvolutionParameters {
   Index order = 2;
   Basis basis = Basis::inverse_wavelength;
   std::vector<Disc> protect;
+  std::vector<std::uint8_t> mask;       ///< Empty, or one for each pixel of a plane. 0 excludes it.
+  std::optional<Annulus> flux_annulus;  ///< Needed for `Deconvolver::measure`.
+  std::optional<Index> edge;            ///< If absent, `usual_edge`.
 };
 
 /// The same rows of a result in every plane, one plane after another. Null is "not wanted".
@@ -51,9 +71,13 @@ struct DeconvolvedRows {
 ///
 /// A band's input is a `RasterView` with `room_rows` for each plane, which start with
 /// `rows_to_read`.
+///
+/// To normalise the flux, call `measure` on all rows and then `flux_of` before each round of fits,
+/// and pass that `flux` to the steps that follow. It is in host memory, with a value for each
+/// plane.
 class Deconvolver {
  public:
-  enum class Step : std::uint8_t { fit, subtract };
+  enum class Step : std::uint8_t { fit, subtract, measure };
 
   /// Throws an `InputError` if a parameter is out of range.
   explicit Deconvolver(const DeconvolutionParameters& parameters);
@@ -65,7 +89,7 @@ class Deconvolver {
   /// The floats that hold the fits of one row of the grid.
   [[nodiscard]] Index fit_row_size() const;
 
-  /// A band is of the grid's rows to fit, and of the field's to subtract.
+  /// A band is of the grid's rows to fit, and of the field's to subtract or measure.
   [[nodiscard]] Range rows_to_read(Step step, Range band, Index plane) const;
   [[nodiscard]] Index room_rows(Step step, Index band_rows) const;
   [[nodiscard]] Index scratch_bytes(Step step, Index band_rows) const;
@@ -73,18 +97,36 @@ class Deconvolver {
   /// Fills the band's `fits`, and sets `holes` to 1 if it met a pixel without a value. Those are
   /// filled from the `earlier` fits of the whole grid, or if that is null from their neighbours.
   void fit(const Stream& stream, const RasterView& stored, Range band, const float* earlier,
-           float* fits, int* holes, Bytes scratch) const;
+           float* fits, int* holes, Bytes scratch, std::span<const double> flux = {}) const;
 
   /// `fits` are those of the whole grid.
   void subtract(const Stream& stream, const RasterView& stored, const float* fits,
-                const DeconvolvedRows& out, Bytes scratch) const;
+                const DeconvolvedRows& out, Bytes scratch, std::span<const double> flux = {}) const;
+
+  /// The floats that hold the measurements of one row of the field.
+  [[nodiscard]] Index measured_row_size() const { return 2 * planes(); }
+
+  /// Fills the band's `sums` with each plane's light in the annulus. It is compared with the model
+  /// of the `earlier` fits, or if that is null with the annulus's area.
+  void measure(const Stream& stream, const RasterView& stored, Range band, const float* earlier,
+               float* sums, Bytes scratch) const;
+
+  /// Each plane's flux over the median, from the `sums` of all rows in host memory. It is NaN for a
+  /// plane without a valid pixel in the annulus, which the steps then leave as it is. `refined`
+  /// says whether `measure` had earlier fits. Throws an `InputError` if there is no starlight.
+  [[nodiscard]] std::vector<double> flux_of(std::span<const float> sums, bool refined) const;
+
+  /// Whether the annulus lacks pixels even if the cube has no holes. The flux then needs the
+  /// further rounds that holes need.
+  [[nodiscard]] bool has_partial_annulus() const;
 
  private:
   struct Workspace;
 
   [[nodiscard]] deconvolution::Patch patch(Step step, Range band, Index plane) const;
   [[nodiscard]] Workspace lay_out(Step step, Index band_rows, Arena& arena) const;
-  [[nodiscard]] Workspace prepare(const Stream& stream, Step step, Range band, Bytes scratch) const;
+  [[nodiscard]] Workspace prepare(const Stream& stream, Step step, Range band, Bytes scratch,
+                                  std::span<const double> flux) const;
 
   /// Puts the model of each patch's field rows into the workspace.
   void scale_model_back(const Stream& stream, const float* fits, const Workspace& space) const;
@@ -96,6 +138,10 @@ class Deconvolver {
   deconvolution::Direction cols_;
   int terms_;
   std::vector<Disc> protect_;
+  std::vector<std::uint8_t> mask_;
+  Disc star_;
+  std::optional<Annulus> annulus_;
+  Index edge_;
 };
 
 }  // namespace halocorr

@@ -47,12 +47,7 @@ struct Fit {
     const Index r = patch.row_in_field.nearest(row, patch.field_rows);
     const Index c = patch.col_in_field.nearest(col, {0, cube.stored.shape.cols});
     if (std::isnan(cube(plane, r, c))) return hole;
-    for (const Disc& disc : protect) {
-      const double down = static_cast<double>(r) - disc.row;
-      const double across = static_cast<double>(c) - disc.col;
-      if (down * down + across * across <= disc.radius * disc.radius) return shielded;
-    }
-    return valid;
+    return is_protected(protect, r, c) ? shielded : valid;
   }
 
   /// Adds the planes where the spaxel is inside the field, or with `only_valid` those alone.

@@ -68,6 +68,7 @@ struct Subtract {
   Planes model;
   Fits<const float> fits;
   DeconvolvedRows out;
+  Box inside_edge;
 
   [[nodiscard]] Shape grid() const { return {out.rows.size(), model.room.cols}; }
 
@@ -92,6 +93,7 @@ struct Subtract {
   HALOCORR_SHARED void through_planes(Index line, Index col) const {
     const Index row = out.rows.begin + line;
     const Index pixel = line * model.room.cols + col;
+    const bool rings = !inside_edge.rows.contains(row) || !inside_edge.cols.contains(col);
     Mean before;
     Mean after;
     for (Index plane = 0; plane < cube.planes; ++plane) {
@@ -100,7 +102,7 @@ struct Subtract {
       const float starlight = model.row(plane, line)[col];
       const bool fitted = fits(patch.row_in_grid.nearest(row, patch.model_rows),
                                patch.col_in_grid.nearest(col, patch.grid_cols), is_fitted) != 0;
-      const bool known = fitted && !std::isnan(value);
+      const bool known = fitted && !rings && !std::isnan(value);
       const float residual = known ? static_cast<float>(value - starlight) : not_a_number;
       const Index place = plane * out.rows.size() * model.room.cols + pixel;
       out.residual[place] = residual;

@@ -40,15 +40,26 @@ HALOCORR_SHARED void raise_flag(int* flag) {
 #endif
 }
 
+HALOCORR_SHARED bool is_protected(std::span<const Disc> protect, Index row, Index col) {
+  for (const Disc& disc : protect) {
+    const double down = static_cast<double>(row) - disc.row;
+    const double across = static_cast<double>(col) - disc.col;
+    if (down * down + across * across <= disc.radius * disc.radius) return true;
+  }
+  return false;
+}
+
 /// A band's input.
 struct Cube {
   RasterView stored;
   const Patch* patches;
   Index planes;
   Index room_rows;
+  const std::uint8_t* mask;  ///< Of the whole field, or null.
 
-  /// NaN for all that is not a finite float.
+  /// NaN for all that is masked, or is not a finite float.
   HALOCORR_SHARED double operator()(Index plane, Index row, Index col) const {
+    if (mask != nullptr && mask[row * stored.shape.cols + col] == 0) return not_a_number;
     const Index held = plane * room_rows + row - patches[plane].stored_rows.begin;
     const double value = load_real(stored, held * stored.shape.cols + col);
     return std::abs(value) <= largest_float ? value : double{not_a_number};

@@ -10,7 +10,7 @@
 namespace halocorr {
 namespace {
 
-enum CubePurpose : std::uint8_t { directions, amplitudes, noise_values, hole_places };
+enum CubePurpose : std::uint8_t { directions, amplitudes, noise_values, hole_places, plane_gains };
 
 /// The light's field is a sum of so many plane waves.
 constexpr int waves = 24;
@@ -62,6 +62,7 @@ void simulate_cube(const Stream& stream, const CubeModel& model, Index first_row
   const Index planes = std::ssize(model.wavelengths);
   const RandomSequence noise(model.seed, noise_values);
   const RandomSequence holes(model.seed, hole_places);
+  const RandomSequence gains(model.seed, plane_gains);
   stream.workers().for_each(out.shape.rows, [&](Index line) {
     const Index tall_row = first_row + line;
     const Index row = tall_row % model.field.rows;
@@ -70,7 +71,9 @@ void simulate_cube(const Stream& stream, const CubeModel& model, Index first_row
     std::vector<double> values(out.shape.cols);
     add_star(model, plane / planes, spread, row, values);
     if (model.companion) add_companion(*model.companion, spread, row, values);
+    const double gain = 1 + model.flux_jitter * std::numbers::sqrt2 * gains.speckle(plane).real();
     for (Index col = 0; col < out.shape.cols; ++col) {
+      values[col] *= gain;
       const Index pixel = tall_row * out.shape.cols + col;
       if (model.noise > 0)
         values[col] += model.noise * std::numbers::sqrt2 * noise.speckle(pixel).real();

@@ -23,8 +23,9 @@ struct CubeModel {
   double centre_row = 64;
   double centre_col = 64;
   std::optional<Companion> companion;
-  double noise = 0;  ///< Its standard deviation.
-  double holes = 0;  ///< The fraction of pixels that are NaN.
+  double noise = 0;        ///< Its standard deviation.
+  double holes = 0;        ///< The fraction of pixels that are NaN.
+  double flux_jitter = 0;  ///< The standard deviation of each plane's gain, whose mean is 1.
 };
 
 /// Rows from `first_row` on, counted through all planes of all exposures. On the CPU.

@@ -34,6 +34,11 @@ void start_deconvolve(const Session& session) {
     request.centre = {at[0], at[1]};
   for (const auto& disc : arguments.all_numbers("protect", "ROW,COL,RADIUS"))
     request.also_protect.push_back({disc[0], disc[1], disc[2]});
+  if (const auto mask = arguments.text("mask")) request.mask = {*mask};
+  request.normalize_flux = arguments.flag("normalize-flux");
+  if (const auto ring = arguments.numbers("flux-annulus", "INNER,OUTER"); !ring.empty())
+    request.flux_annulus = {ring[0], ring[1]};
+  request.edge = arguments.count("edge");
   summarise(session,
             run_deconvolve(session.ranks, request, read_run_options(session), session.console));
 }
@@ -49,6 +54,11 @@ Command deconvolve_command() {
       {"basis", "inverse|wavelength", "Its variable (default inverse: 1/wavelength)"},
       {"protect", "ROW,COL,RADIUS", "Keep a known companion out of the fits (repeatable)", false,
        true},
+      {"mask", "RASTER", "Zero or NaN excludes a pixel in every plane"},
+      {"normalize-flux", "", "Divide each plane by its starlight for the fit"},
+      {"flux-annulus", "INNER,OUTER",
+       "Where that is measured, in pixels at the longest wavelength"},
+      {"edge", "N", "Pixels along each side that ring, and become NaN (default 2; 0 under 64x64)"},
       {"model", "", "Also store the starlight that was subtracted"},
       {"quicklook", "FILE.png", "Draw the mean over wavelength, before and after"}};
   return {.name = "deconvolve",

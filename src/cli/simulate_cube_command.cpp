@@ -18,6 +18,7 @@ void start_simulate_cube(const Session& session) {
   model.seed = arguments.count("seed").value_or(model.seed);
   model.noise = arguments.number("noise").value_or(model.noise);
   model.holes = arguments.number("holes").value_or(model.holes);
+  model.flux_jitter = arguments.number("flux-jitter").value_or(model.flux_jitter);
 
   const Index planes = arguments.count("planes").value_or(60);
   check_range("planes", static_cast<double>(planes), 2, max_planes);
@@ -46,6 +47,7 @@ Command simulate_cube_command() {
                     {"center", "ROW,COL", "The star (default: rows/2,cols/2)"},
                     {"companion", "ROW,COL,PEAK", "Add one. Speckles near the star are about 1."},
                     {"noise", "SIGMA", "Add Gaussian noise"},
+                    {"flux-jitter", "F", "Scale each plane at random, by this fraction"},
                     {"holes", "F", "The fraction of pixels that are NaN"}};
   return {.name = "simulate cube",
           .summary = "Make an integral-field cube of a star's speckles",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/fits/units.hpp"
+#include "io/result/attributes.hpp"
 #include "src/deconvolve/deconvolve.hpp"
 
 namespace halocorr {
@@ -19,6 +20,8 @@ struct CubeInput {
   Index exposures = 1;
   std::vector<double> wavelengths;
   std::string wavelength_unit;
+  std::vector<std::uint8_t> mask;  ///< Empty, or 0 for each pixel of a plane that is excluded.
+  Attributes mask_attributes;
   fits::Cards cards;  ///< For a FITS result.
 
   /// Where a plane starts among the rows of the cube, or of a result of its shape.
@@ -30,5 +33,8 @@ struct CubeInput {
 };
 
 CubeInput open_cube(const DeconvolveRequest& request, Observer& observer);
+
+/// Reads the mask of the cube's planes into `cube`.
+void add_mask(CubeInput& cube, RasterSource source, Observer& observer);
 
 }  // namespace halocorr

@@ -20,7 +20,13 @@ DeconvolutionParameters parameters_of(const DeconvolveRequest& request, const Cu
       request.centre.value_or(std::array{middle_of(field.rows), middle_of(field.cols)});
   std::vector<Disc> discs = request.also_protect;
   if (request.protect) discs.insert(discs.begin(), *request.protect);
-  return {field, cube.wavelengths, row, col, request.order, request.basis, discs};
+  std::optional<Annulus> annulus;
+  if (request.normalize_flux) annulus = request.flux_annulus.value_or(usual_annulus(field));
+  return {field,         cube.wavelengths,
+          row,           col,
+          request.order, request.basis,
+          discs,         cube.mask,
+          annulus,       request.edge.value_or(usual_edge(field))};
 }
 
 void warn_of_futile_choices(const DeconvolutionParameters& parameters, Observer& observer) {
@@ -42,15 +48,19 @@ void warn_of_futile_choices(const DeconvolutionParameters& parameters, Observer&
 }
 
 /// All ranks work on each exposure, unless there are enough exposures for each rank to have its
-/// own.
-Stages stages_of(Index exposures, int ranks, FitWork& fitting, SubtractWork& subtracting) {
+/// own. `measuring` is null unless the flux is normalised.
+Stages stages_of(Index exposures, int ranks, MeasureWork* measuring, FitWork& fitting,
+                 SubtractWork& subtracting) {
   Stages stages;
   for (Index exposure = 0; exposure < exposures; ++exposure) {
     std::optional<int> owner;
     if (ranks > 1 && exposures >= ranks) owner = static_cast<int>(exposure * ranks / exposures);
-    const std::size_t last = stages.size() + refills + 1;
-    for (int round = 0; round <= refills; ++round)
-      stages.emplace_back(fitting.stage(exposure, round, owner)).feeds = last;
+    const std::size_t first = stages.size();
+    for (int round = 0; round <= refills; ++round) {
+      if (measuring != nullptr) stages.push_back(measuring->stage(exposure, round, owner));
+      stages.push_back(fitting.stage(exposure, round, owner));
+    }
+    for (Stage& stage : std::span(stages).subspan(first)) stage.feeds = stages.size();
     stages.push_back(subtracting.stage(exposure, owner));
   }
   return stages;
@@ -60,14 +70,19 @@ Stages stages_of(Index exposures, int ranks, FitWork& fitting, SubtractWork& sub
 
 RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
                           const RunOptions& options, Observer& observer) {
-  const CubeInput cube = open_cube(request, observer);
+  if (request.flux_annulus && !request.normalize_flux)
+    throw InputError(compose("`flux-annulus` needs `normalize-flux`. Add it, or leave both out."));
+  CubeInput cube = open_cube(request, observer);
+  if (request.mask) add_mask(cube, *request.mask, observer);
   const DeconvolutionParameters parameters = parameters_of(request, cube);
   const Deconvolver deconvolver(parameters);
   warn_of_futile_choices(parameters, observer);
 
-  std::vector<float> fits;
-  FitWork fitting(cube, deconvolver, fits);
-  SubtractWork subtracting(cube, deconvolver, fits, request.model);
+  Starlight starlight;
+  std::optional<MeasureWork> measuring;
+  if (request.normalize_flux) measuring.emplace(cube, deconvolver, starlight);
+  FitWork fitting(cube, deconvolver, starlight);
+  SubtractWork subtracting(cube, deconvolver, starlight, request.model);
   CommandJob job{.command = "deconvolve",
                  .inputs = cube.files,
                  .bytes_read = [&] { return cube.reader->bytes_read(); },
@@ -77,7 +92,8 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
                      [&](const ResultLayout& layout) { return deconvolution_cards(cube, layout); }),
                  .stages =
                      [&](JobContext& /*context*/) {
-                       return stages_of(cube.exposures, ranks.size(), fitting, subtracting);
+                       return stages_of(cube.exposures, ranks.size(),
+                                        measuring ? &*measuring : nullptr, fitting, subtracting);
                      }};
   std::vector<float> pictures;
   job.before_publishing = [&](JobContext& /*context*/) {
@@ -85,7 +101,7 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
     if (ranks.any(subtracting.has_values())) return;
     observer.warn(
         compose("all of the result is NaN: no spaxel has enough valid planes for its polynomial. "
-                "Check the cube for NaN, and `center`, `protect` and `order`."));
+                "Check the cube for NaN, and `center`, `mask`, `protect` and `order`."));
   };
   job.quicklook = {
       request.quicklook,

@@ -18,7 +18,11 @@ struct DeconvolveRequest {
   std::optional<Disc> protect;
   bool model = false;
   std::string quicklook;
-  std::vector<Disc> also_protect;  ///< Further companions.
+  std::vector<Disc> also_protect;    ///< Further companions.
+  std::optional<RasterSource> mask;  ///< Of a plane's shape. Zero or NaN excludes a pixel.
+  bool normalize_flux = false;
+  std::optional<Annulus> flux_annulus;  ///< If absent, `usual_annulus`.
+  std::optional<Index> edge;            ///< If absent, `usual_edge`.
 };
 
 /// `halocorr deconvolve`. Collective; call it inside `Communicator::together`.

@@ -25,10 +25,18 @@ ResultLayout deconvolution_layout(const DeconvolveRequest& request, const CubeIn
   for (const Disc& disc : parameters.protect)
     discs.insert(discs.end(), {disc.row, disc.col, disc.radius});
   if (!discs.empty()) layout.attributes.emplace_back("protect", discs);
+  append(layout.attributes, cube.mask_attributes);
+  if (parameters.edge > 0) layout.attributes.emplace_back("edge", parameters.edge.value_or(0));
+  if (const auto ring = parameters.flux_annulus) {
+    append(layout.attributes,
+           {{"normalize_flux", Index{1}}, {"flux_annulus", std::vector{ring->inner, ring->outer}}});
+  }
 
   std::vector<std::size_t> picture{row, col};
   std::vector<std::size_t> planes{wavelength, row, col};
+  std::vector<std::size_t> spectrum{wavelength};
   if (cube.has_exposures) {
+    spectrum.insert(spectrum.begin(), exposure);
     layout.axes.push_back({"exposure", cube.exposures});
     layout.attributes.emplace_back("wavelength_axis", Index{cube.wavelength_is_slowest ? 0 : 1});
     picture.insert(picture.begin(), exposure);
@@ -40,6 +48,7 @@ ResultLayout deconvolution_layout(const DeconvolveRequest& request, const CubeIn
   add("residual", planes, "the cube less the model of the starlight");
   add("collapsed", picture, "mean of the residual over wavelength");
   if (request.model) add("model", planes, "the starlight that was subtracted");
+  if (request.normalize_flux) add("flux", spectrum, "starlight of each plane, over the median");
   return layout;
 }
 
@@ -49,7 +58,10 @@ std::vector<fits::Cards> deconvolution_cards(const CubeInput& cube, const Result
     std::ranges::move(fits::history_cards("halocorr " + name + ": " + to_string(value)),
                       std::back_inserter(with_history));
   }
-  return {with_history, fits::sky_cards(cube.cards), cube.cards};
+  std::vector<fits::Cards> cards{with_history, fits::sky_cards(cube.cards)};
+  for (const Layer& layer : std::span(layout.layers).subspan(2))
+    cards.push_back(layer.name == "model" ? cube.cards : fits::Cards());
+  return cards;
 }
 
 }  // namespace halocorr

@@ -56,11 +56,45 @@ Index CubeWork::room_bytes(Index units) const {
          size_of(cube_.reader->info().encoding.type);
 }
 
-FitWork::FitWork(const CubeInput& cube, const Deconvolver& deconvolver, std::vector<float>& fits)
-    : CubeWork(cube, deconvolver, Deconvolver::Step::fit, fits),
-      finished_(fits),
+MeasureWork::MeasureWork(const CubeInput& cube, const Deconvolver& deconvolver,
+                         Starlight& starlight)
+    : CubeWork(cube, deconvolver, Deconvolver::Step::measure, starlight),
+      sums_(deconvolver.field().rows, deconvolver.measured_row_size()) {}
+
+Stage MeasureWork::stage(Index exposure, int round, std::optional<int> owner) {
+  Stage measure{.work = this, .schedule = Schedule::all(deconvolver_.field().rows), .owner = owner};
+  measure.before = [this, exposure, round](JobContext& /*context*/) {
+    exposure_ = exposure;
+    refines_ = round > 0;
+    sums_.restart();
+    return starlight_.needs_refit || !refines_;
+  };
+  measure.after = [this, owner](JobContext& context) {
+    if (!owner) sums_.share(context.ranks);
+    starlight_.flux = deconvolver_.flux_of(sums_.values(), refines_);
+  };
+  return measure;
+}
+
+Footprint MeasureWork::footprint(Device /*device*/, Index units) const {
+  return footprint_with({units * deconvolver_.measured_row_size() * Index{sizeof(float)}}, units);
+}
+
+void MeasureWork::compute(const Stream& stream, const Tile& tile) const {
+  deconvolver_.measure(stream, stored(tile), tile.units, refines_ ? fits_of(tile) : nullptr,
+                       floats(tile.outputs[0]), tile.scratch);
+}
+
+std::vector<Int128> MeasureWork::checkpoint() {
+  std::vector<Int128> sums;
+  sums_.checkpoint(sums);
+  return sums;
+}
+
+FitWork::FitWork(const CubeInput& cube, const Deconvolver& deconvolver, Starlight& starlight)
+    : CubeWork(cube, deconvolver, Deconvolver::Step::fit, starlight),
       growing_(deconvolver.grid().rows, deconvolver.fit_row_size()) {
-  finished_ = growing_.values();
+  starlight.fits = growing_.values();
 }
 
 Stage FitWork::stage(Index exposure, int round, std::optional<int> owner) {
@@ -69,14 +103,16 @@ Stage FitWork::stage(Index exposure, int round, std::optional<int> owner) {
     exposure_ = exposure;
     refills_ = round > 0;
     growing_.restart();
-    return std::exchange(has_holes_, false) || !refills_;
+    has_holes_ = false;
+    return starlight_.needs_refit || !refills_;
   };
   fit.after = [this, owner](JobContext& context) {
     if (!owner) {
       growing_.share(context.ranks);
       has_holes_ = context.ranks.any(has_holes_);
     }
-    std::ranges::copy(growing_.values(), finished_.begin());
+    std::ranges::copy(growing_.values(), starlight_.fits.begin());
+    starlight_.needs_refit = has_holes_ || deconvolver_.has_partial_annulus();
   };
   return fit;
 }
@@ -89,7 +125,7 @@ Footprint FitWork::footprint(Device /*device*/, Index units) const {
 void FitWork::compute(const Stream& stream, const Tile& tile) const {
   deconvolver_.fit(stream, stored(tile), tile.units, refills_ ? fits_of(tile) : nullptr,
                    floats(tile.outputs[0]), reinterpret_cast<int*>(tile.outputs[1].data()),
-                   tile.scratch);
+                   tile.scratch, starlight_.flux);
 }
 
 void FitWork::retire(const Tile& tile) {
@@ -110,8 +146,8 @@ void FitWork::restore(std::span<const Int128> sums) {
 }
 
 SubtractWork::SubtractWork(const CubeInput& cube, const Deconvolver& deconvolver,
-                           const std::vector<float>& fits, bool with_model)
-    : CubeWork(cube, deconvolver, Deconvolver::Step::subtract, fits),
+                           Starlight& starlight, bool with_model)
+    : CubeWork(cube, deconvolver, Deconvolver::Step::subtract, starlight),
       with_model_(with_model),
       pictures_(2 * deconvolver.field().rows, deconvolver.field().cols) {}
 
@@ -142,12 +178,17 @@ void SubtractWork::compute(const Stream& stream, const Tile& tile) const {
   const auto out = [&](Output which) { return floats(tile.outputs[which]); };
   deconvolver_.subtract(stream, stored(tile), fits_of(tile),
                         {tile.units, out(residual), out(model), out(collapsed), out(original)},
-                        tile.scratch);
+                        tile.scratch, starlight_.flux);
 }
 
 void SubtractWork::write(const Tile& tile) const {
   const Index rows = deconvolver_.field().rows;
   layers_.at(collapsed).write(tile.units.shifted(exposure_ * rows), tile.outputs[collapsed]);
+  if (tile.units.begin == 0 && !starlight_.flux.empty()) {
+    const std::vector<float> flux(starlight_.flux.begin(), starlight_.flux.end());
+    layers_.at(with_model_ ? model + 1 : model)
+        .write({exposure_, exposure_ + 1}, std::as_bytes(std::span(flux)));
+  }
   const Index size = tile.units.size() * row_bytes();
   for (const Output layer : {residual, model}) {
     for (Index plane = 0; plane < std::ssize(tile.outputs[layer]) / size; ++plane) {

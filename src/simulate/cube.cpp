@@ -17,6 +17,7 @@ void validate(const CubeModel& model) {
   check_range("exposures", static_cast<double>(model.exposures), 1, 1e6);
   check_range("noise", model.noise, 0, 1e6);
   check_range("holes", model.holes, 0, 1);
+  check_range("flux-jitter", model.flux_jitter, 0, 0.15);
   RasterInfo info{"the cube"};
   set_array_shape(
       info, {model.exposures, std::ssize(model.wavelengths), model.field.rows, model.field.cols});
@@ -40,6 +41,7 @@ ResultLayout layout_of(const CubeModel& model) {
     layout.attributes.emplace_back("companion",
                                    std::vector{companion->row, companion->col, companion->peak});
   }
+  if (model.flux_jitter > 0) layout.attributes.emplace_back("flux_jitter", model.flux_jitter);
   if (model.exposures > 1) {
     layout.axes.push_back({"exposure", model.exposures});
     layout.layers[0].axes = {3, 2, 0, 1};

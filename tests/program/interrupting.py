@@ -1,6 +1,7 @@
 """Jobs that last long enough to be interrupted, and ways to watch and signal them."""
 
 import contextlib
+import itertools
 import os
 import subprocess
 import time
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import ALL_LAYERS, ENVIRONMENT, PROGRAM, command, halocorr, read_datasets
+from harness import ALL_LAYERS, ENVIRONMENT, PROGRAM, command, execute, halocorr, read_datasets
 
 PROGRESS = Path("out.h5.partial.ckpt")
 PERIOD = 4
@@ -164,3 +165,14 @@ def send(pids, number):
 def outcome(process):
     stderr = process.communicate(timeout=60)[1]
     return subprocess.CompletedProcess(process.args, process.returncode, stderr=stderr)
+
+
+def in_short_attempts(*words, ranks):
+    """Every attempt is out of time at once. Returns the last one, and how many there were."""
+    for attempts, count in zip(range(1, 40), itertools.cycle(ranks)):
+        done = execute(command(*words, "--resume", "--time-limit", 0, "--threads", 1, ranks=count))
+        assert done.returncode in (0, 75), done.stderr
+        if done.returncode == 0:
+            assert not list(Path().glob("*.partial*"))
+            return done, attempts
+    raise AssertionError("the attempts make no progress")

@@ -1,6 +1,5 @@
 """Jobs of several stages, and results other than HDF5, stopped at every stage and continued."""
 
-import itertools
 import os
 import shutil
 from pathlib import Path
@@ -9,19 +8,9 @@ import numpy as np
 import pytest
 from astropy.io import fits
 from harness import assert_same_bits, command, execute, halocorr, read_datasets, refused, save_pair
+from interrupting import in_short_attempts
 
 STOPPED_BY_0_1_0 = Path(__file__).parent / "data/stopped_by_0.1.0"
-
-
-def in_short_attempts(*words, ranks):
-    """Every attempt is out of time at once. Returns the last one, and how many there were."""
-    for attempts, count in zip(range(1, 40), itertools.cycle(ranks)):
-        done = execute(command(*words, "--resume", "--time-limit", 0, "--threads", 1, ranks=count))
-        assert done.returncode in (0, 75), done.stderr
-        if done.returncode == 0:
-            assert not list(Path().glob("*.partial*"))
-            return done, attempts
-    raise AssertionError("the attempts make no progress")
 
 
 def test_scalar_of_three_passes_is_continued_in_each(device):
