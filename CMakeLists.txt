@@ -4,6 +4,8 @@ project(halocorr VERSION 0.1.1 LANGUAGES C CXX
 
 option(HALOCORR_CUDA "Build the GPU back end if there is a CUDA toolkit" ON)
 option(HALOCORR_GDAL "Build the module that loads GDAL, if GDAL is installed" ON)
+option(HALOCORR_PROGRAM "Build the program and the commands, which need MPI and HDF5" ON)
+option(HALOCORR_PYTHON "Build the Python package" OFF)
 option(HALOCORR_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HALOCORR_BENCHMARKS "Build the benchmarks" OFF)
 option(HALOCORR_INSTALL "Generate the rules for installing" ${PROJECT_IS_TOP_LEVEL})
@@ -24,6 +26,14 @@ include(cmake/targets.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(kernels)
+add_subdirectory(src/in_memory)
+if(HALOCORR_PYTHON)
+  add_subdirectory(src/python)
+endif()
+if(NOT HALOCORR_PROGRAM)
+  return()
+endif()
+
 add_subdirectory(decomposition)
 add_subdirectory(io)
 add_subdirectory(src)

@@ -1,5 +1,22 @@
 # What the libraries link must also be found by halocorr-config.cmake.in.
 find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+# For a library of which not every distribution ships a CMake package.
+function(halocorr_import name header library)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${library} REQUIRED)
+  add_library(halocorr::${name} UNKNOWN IMPORTED)
+  set_target_properties(halocorr::${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
+                        INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+
+halocorr_import(FFTW fftw3.h fftw3)
+halocorr_import(FFTWF fftw3.h fftw3f)
+if(NOT HALOCORR_PROGRAM)
+  return()
+endif()
+
 find_package(MPI REQUIRED COMPONENTS C)
 
 set(HDF5_PREFER_PARALLEL ON)
@@ -10,7 +27,6 @@ if(NOT HDF5_IS_PARALLEL)
 endif()
 
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 # If the other libraries' headers include GNU's iconv.h, as conda's do, it hides the C library's.
 set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
 find_package(Iconv REQUIRED)
@@ -31,16 +47,5 @@ if(NOT GDAL_FOUND)
   message(STATUS "halocorr: building without GDAL, which TIFF and PNG inputs and .tif exports need")
 endif()
 
-# Not every distribution ships CMake packages for these.
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
-find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
-find_library(FFTW_LIBRARY fftw3 REQUIRED)
-set(FFTWF_INCLUDE_DIR ${FFTW_INCLUDE_DIR})
-find_library(FFTWF_LIBRARY fftw3f REQUIRED)
-find_path(LIBDEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
-find_library(LIBDEFLATE_LIBRARY deflate REQUIRED)
-foreach(name FFTW FFTWF LIBDEFLATE)
-  add_library(halocorr::${name} UNKNOWN IMPORTED)
-  set_target_properties(halocorr::${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
-                        INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
-endforeach()
+halocorr_import(LIBDEFLATE libdeflate.h deflate)

@@ -4,6 +4,7 @@ halocorr_library(kernels
           correlation/series_cpu.cpp deconvolution/deconvolution.cpp
           deconvolution/resampling_cpu.cpp fft/fft_cpu.cpp fft/float_fft_cpu.cpp
           filtering/goldstein.cpp filtering/goldstein_cpu.cpp image/calculator.cpp
+          gather/gather.cpp match/shortlists.cpp timeseries/reference.cpp
           image/compiler.cpp image/expression.cpp image/graph.cpp image/image.cpp image/machine.cpp
           image/machine_cpu.cpp image/pass.cpp image/plan.cpp image/summary.cpp
           image/whole_image.cpp linking/estimation_cpu.cpp linking/linking.cpp linking/pass.cpp
@@ -16,7 +17,7 @@ halocorr_library(kernels
        deconvolution/resampling_gpu.cu deconvolution/steps_gpu.cu fft/fft_gpu.cpp
        filtering/goldstein_gpu.cu image/machine_gpu.cu linking/estimation_gpu.cu
        linking/steps_gpu.cu match/reldiff_gpu.cu match/steps_gpu.cu stack/stack_gpu.cu
-       timeseries/timeseries_gpu.cu unwrapping/steps_gpu.cu
+       timeseries/timeseries_gpu.cu unwrapping/steps_gpu.cu gather/gather_gpu.cu
   NO_CUDA gpu_absent.cpp
   PUBLIC halocorr::runtime
   PRIVATE fmt::fmt halocorr::FFTW halocorr::FFTWF)

@@ -8,6 +8,7 @@
 #include "kernels/fft/float_fft.hpp"
 #include "kernels/fft/plane_fft.hpp"
 #include "kernels/filtering/backends.hpp"
+#include "kernels/gather/gather.hpp"
 #include "kernels/image/machine.hpp"
 #include "kernels/linking/backends.hpp"
 #include "kernels/match/backends.hpp"
@@ -23,6 +24,8 @@ namespace {
 [[noreturn]] void refuse() { throw RunError(gpu::census().why_none); }
 
 }  // namespace
+
+void gather_rows_on_gpu(const Stream& /*stream*/, const Gathering& /*step*/) { refuse(); }
 
 void stack::apply_on_gpu(const Stream& /*stream*/, const PhaseDifference& /*formula*/) { refuse(); }
 

@@ -1,10 +1,14 @@
 halocorr_library(runtime
-  SOURCES buffer.cpp error.cpp exact.cpp option_values.cpp progress.cpp sample_type.cpp
-          shared_library.cpp stream.cpp text.cpp thread_pool.cpp
+  SOURCES buffer.cpp error.cpp exact.cpp interruption.cpp option_values.cpp progress.cpp
+          sample_type.cpp shared_library.cpp stream.cpp text.cpp thread_pool.cpp
   CUDA gpu_cuda.cu
   NO_CUDA gpu_absent.cpp
   PUBLIC Threads::Threads
   PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+
+if(NOT HALOCORR_PROGRAM)
+  return()
+endif()
 
 halocorr_library(communicator
   SOURCES communicator.cpp mpi_session.cpp

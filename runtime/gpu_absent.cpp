@@ -1,3 +1,4 @@
+#include "runtime/current_gpu.hpp"
 #include "runtime/error.hpp"
 #include "runtime/gpu.hpp"
 
@@ -14,6 +15,10 @@ std::string toolkit_version() { return {}; }
 Census census() { return {0, reason}; }
 std::string bus_id(int /*ordinal*/) { refuse(); }
 Description open(int /*ordinal*/) { refuse(); }
+int current() { refuse(); }
+Index free_bytes() { refuse(); }
+Visit::Visit(int /*ordinal*/) { refuse(); }
+Visit::~Visit() = default;
 void select(int /*ordinal*/) { refuse(); }
 std::byte* allocate(Index /*bytes*/) { refuse(); }
 void release(std::byte* /*memory*/) noexcept {}

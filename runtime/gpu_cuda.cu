@@ -1,6 +1,7 @@
 #include <array>
 
 #include "runtime/cuda_check.cuh"
+#include "runtime/current_gpu.hpp"
 #include "runtime/gpu.hpp"
 
 namespace halocorr::gpu {
@@ -38,11 +39,29 @@ Description open(int ordinal) {
              "load this build's kernels (see CMAKE_CUDA_ARCHITECTURES)");
   cudaDeviceProp properties{};
   check_cuda(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
+  return {properties.name, bus_id(ordinal), free_bytes()};
+}
 
+int current() {
+  int ordinal = 0;
+  check_cuda(cudaGetDevice(&ordinal), "find the current GPU");
+  return ordinal;
+}
+
+Index free_bytes() {
   std::size_t free = 0;
   std::size_t total = 0;
   check_cuda(cudaMemGetInfo(&free, &total), "measure free GPU memory");
-  return {properties.name, bus_id(ordinal), static_cast<Index>(free)};
+  return static_cast<Index>(free);
+}
+
+Visit::Visit(int ordinal) {
+  if (const int earlier = current(); earlier != ordinal) earlier_ = earlier;
+  select(ordinal);
+}
+
+Visit::~Visit() {
+  if (earlier_ >= 0) cudaSetDevice(earlier_);
 }
 
 void select(int ordinal) { check_cuda(cudaSetDevice(ordinal), "select the GPU"); }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "runtime/interruption.hpp"
+
 namespace halocorr {
 
 using Event = Handle<CUevent_st*, gpu::destroy_event>;
@@ -43,6 +45,7 @@ void Stream::synchronize() const {
   if (device() == Device::cpu) return;
   gpu::record(drained_.get(), native());
   gpu::wait_for(drained_.get());
+  Interruption::poll();
 }
 
 void Timestamp::record(const Stream& stream) {

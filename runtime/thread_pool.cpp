@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <chrono>
 #include <system_error>
 
 #include "runtime/compose.hpp"
 #include "runtime/error.hpp"
+#include "runtime/interruption.hpp"
 
 namespace halocorr {
 
@@ -48,7 +50,17 @@ void ThreadPool::for_each(Index count, const std::function<void(Index)>& body) {
   std::vector<std::future<void>> helpers(std::clamp<Index>(count, 0, size()));
   for (auto& helper : helpers) helper = submit(drain);
   // All must end before any failure unwinds the frame that they refer to.
-  for (auto& helper : helpers) helper.wait();
+  try {
+    for (auto& helper : helpers) {
+      do {
+        Interruption::poll();
+      } while (helper.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready);
+    }
+  } catch (...) {
+    next = count;
+    for (auto& helper : helpers) helper.wait();
+    throw;
+  }
   for (auto& helper : helpers) helper.get();
 }
 

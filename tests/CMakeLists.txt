@@ -10,7 +10,7 @@ halocorr_program(unit_tests
           kernels/image_test.cpp kernels/interferogram_test.cpp kernels/linking_test.cpp kernels/match_test.cpp
           runtime/error_test.cpp runtime/exact_test.cpp runtime/text_test.cpp
           runtime/thread_pool_test.cpp src/calc_parser_test.cpp src/moment_sums_test.cpp
-  LIBRARIES halocorr::commands fmt::fmt GTest::gtest_main)
+  LIBRARIES halocorr::commands halocorr::FFTW fmt::fmt GTest::gtest_main)
 
 halocorr_program(parallel_tests
   SOURCES decomposition/pipeline_test.cpp io/result_file_test.cpp runtime/communicator_test.cpp

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "kernels/fft/plane_fft.hpp"
+#include "kernels/fft/wisdom.hpp"
 #include "runtime/error.hpp"
 #include "runtime/thread_pool.hpp"
 
@@ -28,6 +29,9 @@ class FftwPlan final : public Fft {
     const Buffer second(Memory::host, first.size());
     auto* const out = reinterpret_cast<fftw_complex*>(first.data());
     const std::lock_guard lock(planner_mutex);
+    const WisdomAside<fftw_export_wisdom_to_string, fftw_forget_wisdom,
+                      fftw_import_wisdom_from_string>
+        aside;
     plan_ = Plan(
         real_ ? fftw_plan_many_dft_r2c(1, &length, batch, reinterpret_cast<double*>(second.data()),
                                        nullptr, 1, length, out, nullptr, 1, length / 2 + 1,

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "kernels/fft/float_fft.hpp"
+#include "kernels/fft/wisdom.hpp"
 #include "runtime/error.hpp"
 #include "runtime/thread_pool.hpp"
 
@@ -29,6 +30,9 @@ FloatPlan plan_float(Index length, const Make& make) {
   const Buffer first(Memory::host, length * Index{sizeof(Complex)});
   const Buffer second(Memory::host, first.size());
   const std::lock_guard lock(float_planner_mutex);
+  const WisdomAside<fftwf_export_wisdom_to_string, fftwf_forget_wisdom,
+                    fftwf_import_wisdom_from_string>
+      aside;
   FloatPlan plan(make(as_fftw(first.data()), as_fftw(second.data())));
   if (!plan)
     throw RunError("FFTW cannot plan a transform of " + std::to_string(length) + " values.");

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "kernels/match/shortlists.hpp"
 #include "src/match/hit_spool.hpp"
 #include "src/match/match.hpp"
 
@@ -35,20 +36,11 @@ class HitStore final : public HitSink {
   void replay(Communicator& ranks, const HitVisitor& visit) const;
 
  private:
-  struct Shortlist {
-    std::vector<Hit> hits;
-    std::optional<Hit> last;  ///< Once there are enough, the one that a newcomer must beat.
-  };
-
-  [[nodiscard]] bool keeps_all() const { return selection_.threshold && !selection_.first; }
-  [[nodiscard]] bool precedes(const Hit& one, const Hit& other) const;
-  void shorten(Shortlist& list) const;
   void visit_shortlists(const HitVisitor& visit) const;
 
-  Metric metric_;
-  Selection selection_;
+  bool keeps_all_;  ///< Whether the hits go to the spool, and the shortlists stay empty.
   mutable std::mutex mutex_;
-  std::vector<Shortlist> shortlists_;
+  Shortlists shortlists_;
   HitSpool spool_;
 };
 

@@ -1,5 +1,7 @@
 #include "kernels/fft/fft.hpp"
 
+#include <fftw3.h>
+
 #include <cmath>
 #include <numbers>
 
@@ -40,6 +42,31 @@ TEST_P(FftTest, FirstTransformsOfManyStreamsAtOnceAreRight) {
       EXPECT_LT(error_on_new_stream(GetParam(), *fft, length, batch), 1e-13) << length;
     });
   }
+}
+
+TEST(FftOnCpu, PlansThatOtherCodeHasMeasuredChangeNoBitAndAreKept) {
+  constexpr int length = 4096;
+  ThreadPool alone(0);
+  const Stream stream(alone);
+  std::vector<Complex128> input(length);
+  for (int i = 0; i < length; ++i) input[i] = {std::sin(i * i), std::cos(i)};
+  const Buffer memory(Memory::host, length * Index{sizeof(Complex128)});
+  const auto transformed = [&] {
+    stream.copy(memory.bytes(), std::as_bytes(std::span(input)));
+    Fft::plan(Device::cpu, Transform::forward, length, 1)
+        ->run(stream, memory.data(), reinterpret_cast<Complex128*>(memory.data()));
+    return download<std::byte>(stream, memory);
+  };
+  const auto plan_with = [&](unsigned flags) {
+    auto* const values = reinterpret_cast<fftw_complex*>(memory.data());
+    return Handle<fftw_plan, fftw_destroy_plan>(
+        fftw_plan_dft_1d(length, values, values, FFTW_FORWARD, flags));
+  };
+
+  const std::vector<std::byte> before = transformed();
+  ASSERT_TRUE(plan_with(FFTW_MEASURE));
+  EXPECT_TRUE(transformed() == before);
+  EXPECT_TRUE(plan_with(FFTW_MEASURE | FFTW_WISDOM_ONLY));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, FftTest, each_device(), device_name);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <latch>
 
+#include "runtime/interruption.hpp"
 #include "tests/support/errors.hpp"
 
 namespace halocorr::test {
@@ -29,6 +30,26 @@ TEST(ThreadPool, FailureIsRethrownOnlyAfterTheOtherJobsHaveEnded) {
   };
   EXPECT_TRUE(fails([&] { pool.for_each(2, body); }, ExitStatus::failure, "job 0"));
   EXPECT_TRUE(ended);
+}
+
+TEST(ThreadPool, InterruptionStartsNoFurtherJobAndWaitsForThoseThatRun) {
+  ThreadPool pool(2);
+  std::atomic<int> started = 0;
+  std::atomic<int> ended = 0;
+  const auto body = [&](Index /*i*/) {
+    ++started;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    ++ended;
+  };
+  {
+    const Interruption interruption([&] {
+      if (started > 0) throw RunError("enough");
+    });
+    EXPECT_TRUE(fails([&] { pool.for_each(1000, body); }, ExitStatus::failure, "enough"));
+  }
+  EXPECT_LT(started, 1000);
+  EXPECT_EQ(started, ended);
+  EXPECT_NO_THROW(pool.for_each(2, body));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "io/files/file.hpp"
 #include "io/raster/derived_readers.hpp"
+#include "kernels/timeseries/reference.hpp"
 #include "runtime/compose.hpp"
 #include "src/sar/coherence/layout.hpp"
 #include "src/sar/companions.hpp"
@@ -165,12 +166,9 @@ void UnwrappedPairs::drop_void_pairs(Observer& observer) {
   std::vector<std::string> dropped;
   std::erase_if(entries_, [&](const Entry& entry) {
     RasterReader& reader = rasters_.reader(entry.phase);
-    bool is_void = true;
-    for (Index i = 0; i < shape().rows && is_void; ++i) {
-      const Index row = (shape().rows / 2 + i) % shape().rows;
-      is_void = std::ranges::none_of(read_values(reader, {{row, row + 1}, {0, shape().cols}}),
-                                     [](double value) { return std::isfinite(value); });
-    }
+    const bool is_void = is_all_void(shape().rows, [&](Index row) {
+      return read_values(reader, {{row, row + 1}, {0, shape().cols}});
+    });
     reader.release_cache();
     if (is_void) dropped.push_back(name_of(entry));
     return is_void;
@@ -184,28 +182,15 @@ void UnwrappedPairs::drop_void_pairs(Observer& observer) {
 
 std::optional<std::string> find_gap(const std::vector<Pair>& pairs,
                                     const std::vector<Date>& dates) {
-  std::vector<std::vector<Index>> partners(dates.size());
+  std::vector<DatePair> ends;
   for (const Pair pair : pairs) {
-    partners[pair.reference].push_back(pair.secondary);
-    partners[pair.secondary].push_back(pair.reference);
+    const auto [earlier, later] = std::minmax(pair.reference, pair.secondary);
+    ends.push_back({static_cast<std::int32_t>(earlier), static_cast<std::int32_t>(later)});
   }
-  const auto is_paired = [](const std::vector<Index>& own) { return !own.empty(); };
-  const Index first = std::ranges::find_if(partners, is_paired) - partners.begin();
-  std::vector<bool> is_reached(dates.size());
-  for (std::vector pending{first}; !pending.empty();) {
-    const Index date = pending.back();
-    pending.pop_back();
-    if (is_reached.at(date)) continue;
-    is_reached[date] = true;
-    std::ranges::copy(partners[date], std::back_inserter(pending));
-  }
-  for (Index date = first, last = first; date < std::ssize(dates); ++date) {
-    if (is_reached[date]) last = date;
-    if (!is_reached[date] && is_paired(partners[date]))
-      return "no chain of pairs leads from " + to_string(dates[last]) + " to " +
-             to_string(dates[date]);
-  }
-  return std::nullopt;
+  const std::optional<DatePair> gap = find_first_gap(ends, std::ssize(dates));
+  if (!gap) return std::nullopt;
+  return "no chain of pairs leads from " + to_string(dates[gap->earlier]) + " to " +
+         to_string(dates[gap->later]);
 }
 
 }  // namespace halocorr

@@ -1,94 +1,28 @@
 #include "src/sar/timeseries/reference.hpp"
 
-#include <bit>
 #include <cmath>
 
+#include "kernels/timeseries/reference.hpp"
 #include "runtime/compose.hpp"
 #include "runtime/text.hpp"
 
 namespace halocorr {
 namespace {
 
-/// A cell that is valid in every pair.
-struct Contender {
-  Cell cell;
-  Index outside = 0;  ///< The pairs in which it is not in the largest component.
-  double coherence = 0;
-  double motion = 0;  ///< The sum of its pairs, each from the earlier date to the later.
-};
-
-/// Every cell of a row. The motion of a cell that is void in any pair is NaN.
-std::vector<Contender> survey_row(const UnwrappedPairs& pairs, Index row) {
-  const Index cols = pairs.shape().cols;
-  const auto read = [&](Index raster) {
-    return read_values(pairs.rasters().reader(raster), {{row, row + 1}, {0, cols}});
-  };
-  std::vector<Contender> all(cols);
-  const auto add_coherence = [&](Index raster, double weight) {
-    const std::vector<double> values = read(raster);
-    for (Index col = 0; col < cols; ++col)
-      all[col].coherence += values[col] > 0 ? weight * values[col] : 0;
-  };
-  if (const auto common = pairs.common_coherence()) add_coherence(*common, 1);
+PairSurvey survey_of(const UnwrappedPairs& pairs) {
+  PairSurvey survey{.shape = pairs.shape(),
+                    .common_coherence = pairs.common_coherence(),
+                    .read_row =
+                        [&pairs](Index raster, Index row) {
+                          return read_values(pairs.rasters().reader(raster),
+                                             {{row, row + 1}, {0, pairs.shape().cols}});
+                        },
+                    .after_sweep = [&pairs] { pairs.rasters().release_caches(); }};
   for (const UnwrappedPairs::Entry& entry : pairs.entries()) {
-    const std::vector<double> phases = read(entry.phase);
-    const double sign = entry.pair.reference < entry.pair.secondary ? 1 : -1;
-    for (Index col = 0; col < cols; ++col) all[col].motion += sign * phases[col];
-    if (const auto component = entry.component) {
-      const std::vector<double> labels = read(*component);
-      for (Index col = 0; col < cols; ++col) all[col].outside += labels[col] == 1 ? 0 : 1;
-    }
-    if (const auto own = entry.coherence; own && !pairs.common_coherence())
-      add_coherence(*own, 1 / static_cast<double>(pairs.entries().size()));
+    survey.pairs.push_back({entry.phase, entry.component, entry.coherence,
+                            entry.pair.reference > entry.pair.secondary});
   }
-  return all;
-}
-
-void add_candidates(const UnwrappedPairs& pairs, Index row, std::vector<Contender>& candidates) {
-  const Index cols = pairs.shape().cols;
-  const std::vector<Contender> all = survey_row(pairs, row);
-  for (Index col = 0; col < cols; ++col) {
-    if (!std::isfinite(all[col].motion)) continue;
-    Contender& own = candidates.emplace_back(all[col]);
-    own.cell = {row, col};
-    // A lone high value may be chance.
-    for (const Index beside : {col - 1, col + 1})
-      own.coherence =
-          std::min(own.coherence, all[std::clamp<Index>(beside, 0, cols - 1)].coherence);
-  }
-}
-
-/// Looks at evenly spaced rows, and at more of them while no cell is good enough.
-std::vector<Contender> search(const UnwrappedPairs& pairs) {
-  const Index rows = pairs.shape().rows;
-  std::vector<Contender> candidates;
-  std::vector<bool> is_seen(rows);
-  auto step = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(ceil_div(rows, 12))));
-  for (int round = 0; step > 0; ++round, step /= 2) {
-    for (Index row = step / 2; row < rows; row += step) {
-      if (!is_seen[row]) add_candidates(pairs, row, candidates);
-      is_seen[row] = true;
-    }
-    pairs.rasters().release_caches();
-    const bool has_best = std::ranges::count(candidates, 0, &Contender::outside) > 0;
-    if (has_best || (!candidates.empty() && round >= 2)) break;
-  }
-  return candidates;
-}
-
-/// Among the most coherent cells of the largest component, that whose motion is the most typical.
-Cell choose(std::vector<Contender> candidates) {
-  std::vector<double> motions(candidates.size());
-  std::ranges::transform(candidates, motions.begin(), &Contender::motion);
-  const auto median = motions.begin() + std::ssize(motions) / 2;
-  std::ranges::nth_element(motions, median);
-  const Index fewest = std::ranges::min(candidates, {}, &Contender::outside).outside;
-  std::erase_if(candidates, [&](const Contender& each) { return each.outside > fewest; });
-  const double highest = std::ranges::max(candidates, {}, &Contender::coherence).coherence;
-  std::erase_if(candidates, [&](const Contender& each) { return each.coherence < highest - 0.02; });
-  return std::ranges::min(candidates, {},
-                          [&](const Contender& each) { return std::abs(each.motion - *median); })
-      .cell;
+  return survey;
 }
 
 }  // namespace
@@ -136,12 +70,8 @@ Cell find_reference(const UnwrappedPairs& pairs, const TimeSeriesOptions& option
   const std::optional<Cell> named =
       named_reference(options, pairs.shape(), pairs.rasters().georeferencing());
   if (!named) {
-    std::vector<Contender> candidates = search(pairs);
-    if (candidates.empty())
-      throw InputError(
-          "no cell is valid in every pair, so none can be the reference. Leave out the pairs that "
-          "cover least.");
-    const Cell chosen = choose(std::move(candidates));
+    const auto [row, col] = choose_reference(survey_of(pairs));
+    const Cell chosen{row, col};
     observer.note(compose("using the cell {},{} as the reference. Name another with `reference`.",
                           chosen.row, chosen.col));
     return chosen;
