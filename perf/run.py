@@ -23,6 +23,7 @@ import link_program
 import match_kernels
 import match_program
 import mintpy_program
+import python_kernels
 import record_kernels
 import record_program
 import stack_program
@@ -45,6 +46,7 @@ PARTS = {
     "isce3-program": isce3_program.measure,
     "match-program": match_program.measure,
     "coherence-kernels": coherence_kernels.measure,
+    "python-kernels": python_kernels.measure,
     "record-kernels": record_kernels.measure,
     "match-kernels": match_kernels.measure,
     "image-kernels": image_kernels.measure,

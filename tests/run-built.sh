@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Runs the tests on programs that are already built, in a checkout or in a bundle.
 #
-#   tests/run-built.sh BIN_DIR [unit] [parallel] [program] [package] [sanitizer]
+#   tests/run-built.sh BIN_DIR [unit] [parallel] [program] [package] [python] [sanitizer]
 #
 # With no suite named it runs the first three. `package` installs the build that BIN_DIR is in, so
-# a bundle cannot run it. `sanitizer` needs a GPU and compute-sanitizer.
+# a bundle cannot run it. `python` tests the Python package of that build, or else one that is
+# installed. `sanitizer` needs a GPU and compute-sanitizer.
 # PYTHON names the interpreter, and PYTEST_ADDOPTS passes options to pytest.
 set -euo pipefail
 
@@ -41,10 +42,15 @@ for suite in "$@"; do
       HALOCORR_BIN=$bin "${PYTHON:-python3}" -m pytest -q -p no:cacheprovider \
         -o "pythonpath='$tests/program'" "$tests/package"
       ;;
+    python)
+      PYTHONPATH=$bin/../python${PYTHONPATH:+:$PYTHONPATH} HALOCORR_BIN=$bin \
+        "${PYTHON:-python3}" -m pytest -q -p no:cacheprovider -W error \
+        -o "pythonpath='$tests/program'" "$tests/python"
+      ;;
     sanitizer) "$tests/sanitize-kernels.sh" "$bin" ;;
     *)
       echo "run-built.sh: there is no suite '$suite'." \
-        "Give unit, parallel, program, package or sanitizer." >&2
+        "Give unit, parallel, program, package, python or sanitizer." >&2
       exit 2
       ;;
   esac

@@ -8,9 +8,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source jobs/setup.sh
 
 install_build_packages
-install_packages libgtest-dev gdal-bin munge slurmctld slurmd slurm-client strace
+install_packages libgtest-dev gdal-bin munge slurmctld slurmd slurm-client strace python3-dev
 find_python tests/requirements.txt numpy astropy h5py xarray h5netcdf matplotlib PIL pytest scipy \
-  rioxarray snaphu xdist
-build -DHALOCORR_TESTS=ON
-(($#)) || set -- unit parallel program package
+  rioxarray snaphu xdist nanobind
+build -DHALOCORR_TESTS=ON -DHALOCORR_PYTHON=ON -DPython_EXECUTABLE="$(command -v "$PYTHON")"
+(($#)) || set -- unit parallel program package python
 tests/run-built.sh build/bin "$@"

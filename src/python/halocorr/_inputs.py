@@ -1,0 +1,185 @@
+"""Turns a caller's arrays into those that the library reads, and checks their types and shapes."""
+
+import contextlib
+import enum
+import math
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._core import Borrowed
+from ._libraries import Library, exportable, gpu_of, is_instance, library_of
+
+MOST_PLANES = 10**6
+LONGEST_SIDE = 2**31 - 1
+PART_NAMES = [("r", "i"), ("re", "im"), ("real", "imag")]
+COMPLEX_OF = {"int16": "cint16", "float16": "complex32", "float32": "complex64"}
+PLANE_DIMENSIONS = ("time", "date", "pair", "wavelength")
+
+
+class Kind(enum.Enum):
+    """The values that an argument takes."""
+
+    COMPLEX = "complex"
+    REAL = "real"
+    ANY = "real or complex"
+    MASK = "real or boolean"
+    COUNTS = "int16, uint16, int8 or uint8"
+
+    def admits(self, sample_type: str) -> bool:
+        if self is Kind.COUNTS:
+            return sample_type in ("int16", "uint16", "int8", "uint8")
+        return self is Kind.ANY or sample_type.startswith("c") == (self is Kind.COMPLEX)
+
+
+@contextlib.contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Another library's refusal to hand over an array names the argument."""
+    try:
+        yield
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        raise TypeError(f"{name} cannot be used as an array: {error}") from error
+
+
+def is_list_of_arrays(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(
+        each is None or len(getattr(each, "shape", ())) == 2 for each in value
+    )
+
+
+def arrays_in(value: Any) -> list[Any]:
+    """Those of an argument, without the labels of any that xarray has in memory."""
+    given = value if is_list_of_arrays(value) else [value]
+    return [
+        each.data if is_instance(each, "xarray", "DataArray") else each
+        for each in given
+        if each is not None
+    ]
+
+
+def sample_type_of(dtype: np.dtype[Any]) -> tuple[str, bool]:
+    """The library's name for the type, and whether it is big-endian."""
+    if dtype.kind in "biufc":
+        return "uint8" if dtype.kind == "b" else dtype.name, dtype.byteorder == ">"
+    # h5py reads complex int16 and float16 as records of two fields.
+    if dtype.names in PART_NAMES and dtype[0].name in COMPLEX_OF:
+        part = dtype[0]
+        if dtype == np.dtype([(field, part) for field in dtype.names]):
+            return COMPLEX_OF[part.name], part.byteorder == ">"
+    raise TypeError(f"it holds {dtype}, and not numbers.")
+
+
+def borrow(array: Any, stream: int | None) -> Borrowed:
+    """`stream` is made to wait for the work that makes an array on a GPU."""
+    if isinstance(array, np.ndarray):
+        return Borrowed.from_buffer(array, *sample_type_of(array.dtype))
+    return Borrowed.from_gpu_capsule(array.__dlpack__(stream=stream))
+
+
+def without_mask(array: np.ma.MaskedArray[Any, Any], kind: Kind) -> NDArray[Any]:
+    if not np.any(array.mask):
+        return np.asarray(array.data)
+    if kind is Kind.COUNTS:
+        raise ValueError("it has masked samples, and a record can have no gaps.")
+    void = 0 if kind is Kind.MASK else np.nan
+    return np.where(array.mask, void, array.data)
+
+
+def on_host(value: Any, kind: Kind) -> NDArray[Any]:
+    if isinstance(value, np.ma.MaskedArray):
+        array = without_mask(value, kind)
+    elif hasattr(value, "__array__") or isinstance(value, list | tuple):
+        array = np.asarray(value.numpy() if is_instance(value, "torch", "Tensor") else value)
+    elif hasattr(value, "__dlpack__"):
+        array = np.from_dlpack(value)
+    elif hasattr(value, "shape") and hasattr(value, "dtype"):
+        array = np.asarray(value[(slice(None),) * len(value.shape)])
+    else:
+        array = np.asarray(memoryview(value))
+    for long, double in ((np.longdouble, np.float64), (np.clongdouble, np.complex128)):
+        if array.dtype.type is long:
+            return array.astype(double)
+    return array
+
+
+class Inputs:
+    """The arrays of one call."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.stream: int | None = None
+        self.has_foreign_arrays = False
+        self._first: tuple[str, list[int]] | None = None
+        self._dimensions: tuple[Hashable, ...] = ()
+
+    def array(self, name: str, value: Any, kind: Kind, *dimensions: int) -> Borrowed:
+        """With one of those numbers of dimensions, and of any shape."""
+        with naming(name):
+            value = exportable(value.data if is_instance(value, "xarray", "DataArray") else value)
+            gpu = gpu_of(value)
+            if gpu is None:
+                value = on_host(value, kind)
+            elif gpu != self.library.gpu:
+                raise ValueError(f"it is on GPU {gpu}, and an earlier one on {self.library.gpu}.")
+            array = borrow(value, self.stream)
+        self.has_foreign_arrays |= type(library_of(value)) is not type(self.library)
+        shape = tuple(array.shape)
+        if len(shape) not in dimensions:
+            expected = " or ".join(map(str, dimensions))
+            raise ValueError(f"{name} must have {expected} dimensions, but its shape is {shape}.")
+        if not kind.admits(array.sample_type):
+            raise TypeError(f"{name} must be {kind.value}, not {value.dtype}.")
+        if 0 in shape:
+            raise ValueError(f"{name} is empty: its shape is {shape}.")
+        is_long = kind is not Kind.COUNTS and max(shape) > LONGEST_SIDE
+        if is_long or math.prod(shape[:-2]) > MOST_PLANES or math.prod(shape) > 2**48:
+            raise ValueError(f"{name} is too large: its shape is {shape}.")
+        return array
+
+    def on_grid(self, name: str, value: Any, kind: Kind, *dimensions: int) -> Borrowed:
+        """One whose planes have the shape of the call's first."""
+        array = self.array(name, self._in_order(value), kind, *dimensions)
+        self._first = self._first or (name, array.shape[-2:])
+        first, grid = self._first
+        if array.shape[-2:] != grid:
+            raise ValueError(
+                f"{name} has the shape {tuple(array.shape)}, but the rows and columns of "
+                f"{first} are {tuple(grid)}."
+            )
+        return array
+
+    def plane(self, name: str, value: Any, kind: Kind) -> Borrowed:
+        return self.on_grid(name, value, kind, 2)
+
+    def optional_plane(self, name: str, value: Any, kind: Kind) -> Borrowed | None:
+        return None if value is None else self.plane(name, value, kind)
+
+    def planes(
+        self, name: str, value: Any, kind: Kind, *dimensions: int
+    ) -> tuple[list[Borrowed], list[int]]:
+        """Those of an array of 2 or 3 dimensions, or of a list of 2-D ones; and their shape."""
+        if is_list_of_arrays(value) and value:
+            planes = [self.plane(f"{name}[{i}]", each, kind) for i, each in enumerate(value)]
+            return planes, [len(planes), *planes[0].shape]
+        array = self.on_grid(name, value, kind, *dimensions)
+        return array.planes(), array.shape
+
+    def plane_for_each(self, name: str, value: Any, kind: Kind, count: int) -> list[Borrowed]:
+        """From an argument that has that many planes, or one 2-D array for all."""
+        planes, shape = self.planes(name, value, kind, 2, 3)
+        if len(shape) == 3 and len(planes) != count:
+            raise ValueError(f"{name} has {len(planes)} planes. Give {count}, or a 2-D array.")
+        return planes * count if len(shape) == 2 else planes
+
+    def _in_order(self, value: Any) -> Any:
+        """Labelled dimensions get the order of the first labelled array, with the planes first."""
+        if not is_instance(value, "xarray", "DataArray"):
+            return value
+        leading = [name for name in value.dims if name in PLANE_DIMENSIONS and value.ndim > 2]
+        value = value.transpose(*leading, ...)
+        self._dimensions = self._dimensions or value.dims[-2:]
+        if set(self._dimensions) <= set(value.dims):
+            return value.transpose(..., *self._dimensions)
+        return value

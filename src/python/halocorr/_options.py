@@ -1,0 +1,78 @@
+"""Checks the types of options. The library checks their ranges."""
+
+import math
+import numbers
+import operator
+import reprlib
+from collections.abc import Callable, Mapping, Sequence, Set
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+
+Array: TypeAlias = Any
+"""Of NumPy, CuPy, PyTorch, JAX or xarray, or any with DLPack or the buffer protocol."""
+
+Device: TypeAlias = Literal["auto", "cpu", "gpu"]
+Memory: TypeAlias = int | str | None
+Sides: TypeAlias = Sequence[int]
+
+T = TypeVar("T")
+
+
+def wrong_type(name: str, expected: str, value: object) -> TypeError:
+    return TypeError(f"{name} must be {expected}, not {reprlib.repr(value)}.")
+
+
+def integer(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise wrong_type(name, "an integer", value)
+    whole = operator.index(value)
+    if abs(whole) > 2**60:
+        raise ValueError(f"{name} is out of range.")
+    return whole
+
+
+def number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise wrong_type(name, "a number", value)
+    real = float(integer(name, value) if isinstance(value, numbers.Integral) else value)
+    if not math.isfinite(real):
+        raise ValueError(f"{name} must be finite, not {real}.")
+    return real
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise wrong_type(name, "True or False", value)
+    return bool(value)
+
+
+def choice(name: str, value: Any, names: Sequence[str]) -> int:
+    """Its place among the names."""
+    expected = "one of " + ", ".join(map(repr, names))
+    if not isinstance(value, str):
+        raise wrong_type(name, expected, value)
+    if value not in names:
+        raise ValueError(f"{name} must be {expected}, not {value!r}.")
+    return names.index(value)
+
+
+def items(name: str, value: Any, expected: str) -> list[Any]:
+    """The entries of an ordered collection."""
+    if isinstance(value, str | bytes | Mapping | Set):
+        raise wrong_type(name, expected, value)
+    try:
+        return list(np.asarray(value) if hasattr(value, "__array__") else value)
+    except TypeError:
+        raise wrong_type(name, expected, value) from None
+
+
+def two(name: str, value: Any, each: Callable[[str, Any], T], expected: str) -> tuple[T, T]:
+    both = items(name, value, expected)
+    if len(both) != 2:
+        raise ValueError(f"{name} must be {expected}, not {reprlib.repr(value)}.")
+    return each(f"{name}[0]", both[0]), each(f"{name}[1]", both[1])
+
+
+def sides(name: str, value: Any) -> tuple[int, int]:
+    return two(name, value, integer, "(rows, columns)")

@@ -1,0 +1,127 @@
+"""Each function against its command."""
+
+import glob
+import re
+
+import numpy as np
+import pytest
+from cases import (
+    MAKERS,
+    ONE_FOR_EACH_FUNCTION,
+    WAVELENGTH,
+    assert_same_bits,
+    case_named,
+    datasets_in,
+)
+from harness import halocorr as run
+from harness import make_result, read_datasets
+
+import halocorr
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_function_gives_the_bits_of_its_command_however_it_is_cut_up(name, device):
+    case = case_named(name)
+    expected = case.run_command(device)
+    assert_same_bits(case.call(device=device), expected)
+    assert_same_bits(case.call(device=device, threads=3, memory=case.least_memory), expected)
+
+
+@pytest.mark.parametrize("name", ONE_FOR_EACH_FUNCTION)
+def test_refusal_of_a_small_memory_gives_a_size_that_serves(name, device):
+    case = case_named(name)
+    arrays = {key: np.asfortranarray(array) for key, array in case.arrays.items()}
+    with pytest.raises(ValueError, match="memory .* too small") as refusal:
+        case.call(arrays, device=device, memory=64)
+    size = re.search(r"Give (\S+) or more", str(refusal.value))[1]
+    assert_same_bits(case.call(arrays, device=device, memory=size), case.call(device=device))
+
+
+def test_chain_gives_the_bits_of_displacement(device):
+    run("simulate", "stack", "-o", "slcs", "--shape", "120x240", "--dates", 18)
+    files = sorted(glob.glob("slcs/20*.npy"))
+    run("displacement", *files, "-o", "motion", "--wavelength", WAVELENGTH, "--device", device)
+
+    linked = halocorr.link([np.load(file) for file in files], stride=(3, 6), device=device)
+    assert_same_bits(datasets_in(linked), read_datasets("motion/linked.nc"))
+    unwrapped, component = halocorr.unwrap(linked, device=device)
+    assert_same_bits(
+        {"unwrapped": unwrapped, "component": component}, read_datasets("motion/unwrapped.nc")
+    )
+    series = halocorr.timeseries(
+        unwrapped,
+        "sequential:3",
+        [file[5:13] for file in files],
+        WAVELENGTH,
+        component=component,
+        temporal_coherence=linked.temporal_coherence,
+        device=device,
+    )
+    expected = read_datasets("motion/timeseries.nc")
+    assert_same_bits(datasets_in(series), expected)
+    np.testing.assert_array_equal(series.time.astype(int), expected["time"])
+
+
+def test_planes_of_a_stack_give_the_bits_of_the_commands(device):
+    run("simulate", "stack", "-o", "slcs", "--shape", "120x240", "--dates", 4)
+    layers = ["--layers", "coherence,interferogram", "--looks", "2x4", "--pairs", "all"]
+    stack = read_datasets(make_result("stack", *glob.glob("slcs/20*.npy"), *layers, output="s.h5"))
+    smooth = halocorr.goldstein(stack["interferogram"], device=device)
+    filtered = make_result("filter", "s.h5", output="f.h5", device=device)
+    assert_same_bits({"interferogram": smooth}, read_datasets(filtered))
+    unwrapped, component = halocorr.unwrap(smooth, stack["coherence"], 8, device=device)
+    expected = read_datasets(make_result("unwrap", filtered, device=device))
+    assert_same_bits({"unwrapped": unwrapped, "component": component}, expected)
+
+
+@pytest.mark.parametrize("rule", ["sequential:1", "sequential:9", "reference:2", "all"])
+def test_rules_choose_the_pairs_of_the_commands(rule):
+    run("simulate", "stack", "-o", "slcs", "--shape", "8x8", "--dates", 5)
+    stored = read_datasets(make_result("stack", *glob.glob("slcs/20*.npy"), "--pairs", rule))
+    assert halocorr.pairs(5, rule) == [tuple(pair) for pair in stored["pairs"]]
+
+
+def test_void_pair_is_dropped_with_a_warning_as_the_command_does():
+    case = MAKERS["timeseries"]()
+    case.arrays["unwrapped"][0] = np.nan
+    with pytest.warns(UserWarning, match="20230109_20230121 is all void") as said:
+        found = case.call(device="cpu")
+    assert said[0].filename.endswith("cases.py")
+    assert_same_bits(found, case.run_command("cpu"))
+
+
+def test_dates_of_pairs_can_be_given_in_every_form():
+    case = case_named("timeseries")
+    texts = np.array(case.options["dates"])
+    days = np.datetime64("2023-01-09") + 12 * np.arange(7)
+    indices = np.array(case.options["pairs"])
+    expected = case.call()
+    for pairs, dates in [
+        (["_".join(pair) for pair in texts[indices]], None),
+        (texts[indices].astype("S8"), None),
+        (days[indices].astype("datetime64[ns]"), None),
+        (indices, days.tolist()),
+        (6 - indices, texts[::-1].astype(int)),
+    ]:
+        assert_same_bits(case.call(pairs=pairs, dates=dates), expected)
+
+
+def test_objects_may_differ_in_size_and_one_that_does_not_fit_has_no_hits():
+    picture = case_named("match").arrays["picture"]
+    objects = [picture[3:9, 4:30], np.ones((2, 500)), picture[70:140, 8:11]]
+    with pytest.warns(UserWarning, match="object 1 .* larger than the picture"):
+        found = halocorr.match(picture, objects, map=True, memory="500KiB")
+    assert found.hits.tolist() == [(0, 3, 4, 0), (2, 70, 8, 0)]
+    assert found.score[1] is None
+    for own, sought in zip(found.score[::2], objects[::2], strict=True):
+        windows = np.lib.stride_tricks.sliding_window_view(picture.astype(float), sought.shape)
+        np.testing.assert_allclose(own, abs(1 - sought / windows).mean((2, 3)), rtol=1e-5)
+
+
+def test_list_of_wavelengths_chooses_the_axis_that_it_fits():
+    cube = case_named("deconvolve-holes").arrays["cube"]
+    lengths = np.geomspace(2.4, 1.5, 8)
+    np.save("cube", cube)
+    np.savetxt("lengths.txt", lengths)
+    expected = read_datasets(make_result("deconvolve", "cube.npy", "--wavelengths", "lengths.txt"))
+    assert_same_bits(datasets_in(halocorr.deconvolve(cube, lengths, device="cpu")), expected)

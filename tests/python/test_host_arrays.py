@@ -1,0 +1,148 @@
+"""Every form in which a caller may hold an array gives the bits of the plain one."""
+
+import tempfile
+
+import h5py
+import numpy as np
+import pytest
+import xarray
+from cases import ONE_FOR_EACH_FUNCTION, assert_same_bits, case_named
+from harness import as_parts
+
+import halocorr
+
+
+def inside_larger(array, steps=1):
+    """A view that has other values all around it, and between its own."""
+    larger = np.full([side * steps + 3 for side in array.shape], 77, array.dtype)
+    view = larger[tuple(slice(1, 1 + side * steps, steps) for side in array.shape)]
+    view[...] = array
+    return view
+
+
+def unaligned(array):
+    return np.frombuffer(b"." + array.tobytes(), array.dtype, offset=1).reshape(array.shape)
+
+
+def field_of_records(array):
+    records = np.zeros(array.shape, [("flag", "u1"), ("value", array.dtype)])
+    records["value"] = array
+    return records["value"]
+
+
+def memory_mapped(array):
+    """A write to it would end the process."""
+    name = tempfile.mkdtemp(dir=".") + "/array.npy"
+    np.save(name, array)
+    return np.load(name, mmap_mode="r")
+
+
+def widened(array, types=("f8", "c16")):
+    return array.astype({"f": types[0], "c": types[1]}.get(array.dtype.kind, array.dtype))
+
+
+def in_hdf5(array):
+    return h5py.File(tempfile.mkdtemp(dir=".") + "/array.h5", "w").create_dataset("a", data=array)
+
+
+class OnlyDlpack:
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
+        self.__dlpack_device__ = array.__dlpack_device__
+
+
+FORMS = {
+    "slice": inside_larger,
+    "steps": lambda array: inside_larger(array, 2),
+    "reversed": lambda array: np.flip(np.flip(array).copy()),
+    "fortran": np.asfortranarray,
+    "big-endian": lambda array: array.astype(array.dtype.newbyteorder(">")),
+    "big-endian-fortran": lambda array: array.astype(array.dtype.newbyteorder(">"), order="F"),
+    "unaligned": unaligned,
+    "field": field_of_records,
+    "memory-mapped": memory_mapped,
+    "double": widened,
+    "long-double": lambda array: widened(array, (np.longdouble, np.clongdouble)),
+    "nothing-masked": np.ma.array,
+    "xarray": xarray.DataArray,
+    "h5py": in_hdf5,
+    "memoryview": memoryview,
+    "dlpack": OnlyDlpack,
+}
+
+
+@pytest.mark.parametrize("name", ONE_FOR_EACH_FUNCTION)
+def test_form_of_the_arrays_changes_no_bit_and_no_input(name, device):
+    case = case_named(name)
+    before = {key: array.copy() for key, array in case.arrays.items()}
+    expected = case.call(device=device)
+    assert all(type(array) is np.ndarray for array in expected.values())
+    for form, convert in FORMS.items():
+        print(form)
+        arrays = {key: convert(array) for key, array in case.arrays.items()}
+        assert_same_bits(case.call(arrays, device=device), expected)
+    assert_same_bits(case.arrays, before)
+
+
+@pytest.mark.parametrize("name", [n for n in ONE_FOR_EACH_FUNCTION if n != "correlate"])
+def test_masked_entries_are_void(name):
+    case = case_named(name)
+    key, array = next(iter(case.arrays.items()))
+    hidden = np.zeros(array.shape, bool)
+    hidden[..., 20:26, 31:40] = True
+    masked = np.ma.array(np.where(hidden, 99, array), mask=hidden)
+    found = case.call({key: masked})
+    assert_same_bits(found, case.call({key: np.where(hidden, np.nan, array)}))
+    assert any(own.tobytes() != case.call()[layer].tobytes() for layer, own in found.items())
+    assert (masked.data[hidden] == 99).all()
+
+
+def test_masks_of_every_type_exclude_the_same_samples():
+    case = case_named("coherence")
+    kept = case.arrays["mask"] != 0
+    for mask in (kept, np.where(kept, -0.5, np.nan), np.ma.array(np.ones_like(kept), mask=~kept)):
+        assert_same_bits(case.call({"mask": mask}), case.call())
+
+
+def test_broadcast_array_counts_as_its_copy():
+    case = case_named("coherence")
+    ramp = np.broadcast_to(np.arange(83) / 7, (131, 83))
+    assert_same_bits(case.call({"flatten": ramp}), case.call({"flatten": ramp.copy()}))
+
+
+@pytest.mark.parametrize("part", ["<i2", ">i2", "<f2"])
+def test_records_of_two_parts_count_as_complex(part):
+    case = case_named("coherence")
+    reference = as_parts(case.arrays["reference"], part)
+    assert_same_bits(case.call({"reference": reference}), case.call())
+
+
+def test_labelled_dimensions_are_matched_by_name():
+    case = case_named("link")
+    stack = xarray.DataArray(case.arrays["stack"], dims=("time", "y", "x"))
+    mask = xarray.DataArray(case.arrays["mask"], dims=("y", "x"))
+    arrays = {"stack": stack.transpose("y", "x", "time"), "mask": mask.T}
+    assert_same_bits(case.call(arrays), case.call())
+
+
+def test_lists_stand_for_stacks():
+    case = case_named("link")
+    flatten = [None, *case.arrays["flatten"][1:]]
+    found = case.call({"stack": list(case.arrays["stack"]), "flatten": flatten})
+    assert_same_bits(found, case.call())
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("shape", [(1, 1), (1, 70), (70, 1), (2, 2)])
+@pytest.mark.parametrize("value", [1j, 0, np.nan, np.inf])
+def test_degenerate_scenes_give_results_of_their_shape(shape, value, device):
+    image = np.full(shape, value, np.complex64)
+    planes = [
+        halocorr.coherence(image, image, device=device),
+        halocorr.goldstein(image, device=device),
+        halocorr.unwrap(image, np.ones(shape), device=device)[0],
+        halocorr.link([image] * 3, device=device).phase[0],
+    ]
+    assert [plane.shape for plane in planes] == [shape] * 4
+    if value != 0:
+        assert [np.isfinite(plane).all() for plane in planes] == [value == 1j] * 4
