@@ -17,7 +17,7 @@ using StepOf = std::variant<
     CountEdges, Relax, Rescale, Reorder<false>, Reorder<true>, PrepareColumns, SumSegments<Bins>,
     ChainSegments, ReflectAtEdges, SolveSegments<Bins>, JoinValid, StartRuns, JoinRuns, FindRoots,
     SumFractions, RoundCycles, SumSlack, AddCycles, MendOutliers, MeasureMisfits, SumAlong<1>,
-    SumAlong<2>, JoinTrusted, CountCells, ListComponents, NumberComponents, StoreLayers>;
+    SumAlong<2>, Mark, JoinTrusted, CountCells, ListComponents, NumberComponents, StoreLayers>;
 
 inline constexpr int gpu_bins = 1;
 inline constexpr int cpu_bins = 16;

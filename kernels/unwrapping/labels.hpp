@@ -16,7 +16,13 @@ inline constexpr float most_deviation = 2;
 /// Noise seldom leaves a larger misfit. A line of them is a rupture, or a cut that may be
 /// misplaced.
 inline constexpr float least_jump = 5.3F;
-inline constexpr float most_jumps = 7;  ///< Among the links of 15x15 cells.
+inline constexpr float most_jumps = 3;  ///< Among the links of the coherent ones of 15x15 cells.
+
+/// In a component with more broken links for each cell, noise could hide a rupture.
+inline constexpr float most_broken_links = 0.3F;
+
+/// A cell's `joins` also count those of its two links that are valid and not joined.
+inline constexpr std::int32_t one_broken_link = 8;
 
 /// Gives each cell's part in the three limits that are summed, and 1 where it passes the others.
 struct MeasureMisfits : CellStep {
@@ -40,10 +46,24 @@ struct MeasureMisfits : CellStep {
         above[0] * above[0] + above[1] * above[1] + above[2] * above[2] + above[3] * above[3];
     const float own = coherence[at];
     excess_misfit[at] = squares - most_squared_misfit * links;
-    jumps[at] =
-        (fabsf(above[0]) > least_jump ? 1.0F : 0.0F) + (fabsf(above[1]) > least_jump ? 1.0F : 0.0F);
+    const float counts = own > noise_coherence ? 1 : 0;
+    jumps[at] = (fabsf(above[0]) > least_jump ? counts : 0.0F) +
+                (fabsf(above[1]) > least_jump ? counts : 0.0F);
     excess_coherence[at] = own > 0 ? own - noise_coherence : 0;
     passes[at] = smaller(own - 0.1F, most_deviation * links - fabsf(sum)) >= 0 ? 1 : 0;
+  }
+};
+
+/// Sets the cells that exceed `limit` to `above`, which is 0 or 1, and the rest to the other.
+struct Mark : CellStep {
+  float* plane;
+  float limit;
+  float above;
+
+  HALOCORR_SHARED void operator()(Index row, Index col) const {
+    const Index at = grid.at(row, col);
+    const float mark = plane[at] > limit ? above : 1 - above;
+    plane[at] = col < grid.cols ? mark : 0;
   }
 };
 
@@ -53,23 +73,23 @@ struct JoinTrusted : CellStep {
   Links<Edge> edges;
   const float* excess_misfit;
   const float* excess_coherence;
-  const float* jumps;
+  const float* calm;  ///< 0 along a line of jumps.
   const float* passes;
   std::int32_t* joins;
 
   HALOCORR_SHARED void operator()(Index row, Index col) const {
     const Index at = grid.at(row, col);
     const auto trust = [&](Index cell) {
-      return smaller(smaller(passes[cell] - 1, most_jumps - jumps[cell]),
+      return smaller(smaller(passes[cell], calm[cell]) - 1,
                      smaller(excess_coherence[cell], -excess_misfit[cell]));
     };
-    const auto join = [&](Edge edge, Index from) {
+    const auto join = [&](Edge edge, Index from, std::int32_t bit) {
       const float cut = fabsf(whole[at] - whole[from] + edge.wraps());
-      return smaller(smaller(trust(at), trust(from)), -cut) >= 0;
+      const std::int32_t otherwise = edge.bits != 0 ? one_broken_link : 0;
+      return smaller(smaller(trust(at), trust(from)), -cut) >= 0 ? bit : otherwise;
     };
-    joins[at] = (trust(at) >= 0 ? is_member : 0) |
-                (join(edges.across[at - 1], at - 1) ? joins_left : 0) |
-                (join(edges.down[at - grid.width], at - grid.width) ? joins_above : 0);
+    joins[at] = (trust(at) >= 0 ? is_member : 0) + join(edges.across[at - 1], at - 1, joins_left) +
+                join(edges.down[at - grid.width], at - grid.width, joins_above);
   }
 };
 
@@ -79,23 +99,32 @@ struct Component {
 };
 
 struct CountCells : RegionStep {
-  std::int32_t* sizes;  ///< At each root.
+  const std::int32_t* joins;
+  std::int32_t* sizes;         ///< At each root.
+  std::int32_t* broken_links;  ///< Likewise.
 
   HALOCORR_SHARED void operator()(Index row, Index col) const {
     std::int32_t cells = 0;
+    std::int32_t broken = 0;
     for_each_stretch(
-        row, col, [&](Index /*at*/) { ++cells; },
+        row, col,
+        [&](Index at) {
+          ++cells;
+          broken += joins[at] / one_broken_link;
+        },
         [&](std::int32_t root) {
           add_atomically(sizes[root], cells);
-          cells = 0;
+          if (broken > 0) add_atomically(broken_links[root], broken);
+          cells = broken = 0;
         });
   }
 };
 
-/// Lists the components that are large enough, in any order, and clears the sizes.
+/// Lists the components that are large and solid enough, in any order, and clears the sizes.
 struct ListComponents {
   Grid grid;
   std::int32_t* sizes;
+  const std::int32_t* broken_links;
   std::int32_t least_cells;
   Component* list;
   Counts* counts;
@@ -104,7 +133,8 @@ struct ListComponents {
 
   HALOCORR_SHARED void operator()(Index row, Index col) const {
     const auto at = static_cast<std::int32_t>(grid.at(row, col));
-    if (sizes[at] >= least_cells)
+    if (sizes[at] >= least_cells &&
+        static_cast<float>(broken_links[at]) <= most_broken_links * static_cast<float>(sizes[at]))
       list[add_atomically(counts->components, Index{1})] = {at, sizes[at]};
     sizes[at] = 0;
   }

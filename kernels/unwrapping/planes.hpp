@@ -121,7 +121,7 @@ struct SumAlong : CellStep {
     float sum = 0;
     HALOCORR_UNROLL(15)
     for (int i = -Reach; i <= Reach; ++i) sum += in[at + i * spacing];
-    out[at] = sum;
+    out[at] = col < grid.cols ? sum : 0;
   }
 };
 

@@ -194,6 +194,12 @@ class PlaneRun {
                          coherence,
                          jumps,
                          passes});
+    // The zones with many jumps are widened and then narrowed again. That closes short gaps in
+    // them, such as where a fault has slipped by exactly one cycle.
+    sum_squares<7>(jumps, between);
+    apply(Mark{{grid_}, jumps, most_jumps, 1});
+    sum_squares<7>(jumps, between);
+    apply(Mark{{grid_}, jumps, 0, 0});
     sum_squares<7>(jumps, between);
     sum_squares<2>(misfit, between);
     sum_squares<1>(coherence, between);
@@ -202,7 +208,7 @@ class PlaneRun {
         {grid_}, memory_.cycles, memory_.edges, misfit, coherence, jumps, passes, joins});
     find_regions(joins, as_integers(between));
     std::int32_t* const labels = as_integers(misfit);
-    number_components(labels, figures);
+    number_components(joins, as_integers(between), labels, figures);
     apply(StoreLayers{grid_, memory_.phase, memory_.coherence, memory_.cycles, memory_.roots,
                       labels, out});
   }
@@ -276,12 +282,14 @@ class PlaneRun {
   }
 
   /// Leaves each component's label at its root, and 0 at every other cell.
-  void number_components(std::int32_t* labels, UnwrapFigures& figures) {
+  void number_components(const std::int32_t* joins, std::int32_t* broken_links,
+                         std::int32_t* labels, UnwrapFigures& figures) {
     const auto least_cells = std::int32_t(std::clamp<Index>(grid_.scene().count() / 4, 1, 200));
     auto* const list = reinterpret_cast<Component*>(memory_.spectrum);
     clear(labels);
-    apply(CountCells{{{grid_}, memory_.roots}, labels});
-    apply(ListComponents{grid_, labels, least_cells, list, memory_.counts});
+    clear(broken_links);
+    apply(CountCells{{{grid_}, memory_.roots}, joins, labels, broken_links});
+    apply(ListComponents{grid_, labels, broken_links, least_cells, list, memory_.counts});
     std::vector<Component> components(counts().components);
     if (components.empty()) return;
     download(std::span(components), list);

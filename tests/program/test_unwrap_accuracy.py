@@ -36,6 +36,14 @@ def test_errors_and_labels_are_on_a_par_with_snaphu(device, level, kind):
     assert ours <= 1.1 * theirs + 1e-4
 
 
+@pytest.mark.parametrize(("level", "seed"), [((0.7, 4), 4), ((0.65, 2), 8), ((0.45, 4), 119)])
+def test_no_component_crosses_a_fault_where_it_slips_by_one_cycle(device, level, seed):
+    scene = make_scene((307, 401), level, seed, "fault")
+    unwrapped, labels = solve(scene, device)
+    assert scene.wrong_share(unwrapped) > 0.01
+    assert max(scene.wrong_shares_by_label(unwrapped, labels), default=0) < 0.01
+
+
 def divided_scene(coherence):
     random = np.random.default_rng(0)
     return observe(true_phase(coherence.shape, random, "bowl"), coherence, 16, random)
