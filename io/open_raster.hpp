@@ -38,6 +38,7 @@ struct RasterSource {
   Channel channel;
   int depth = 0;            ///< How many VRT files lead to it.
   bool all_planes = false;  ///< Set by `open_planes`.
+  std::string header;       ///< GAMMA's parameter file, where a list names it.
 };
 
 /// The two parts of `FILE:/dataset`. The name of a file that exists is never split.
@@ -59,6 +60,10 @@ std::unique_ptr<RasterReader> open_raster(const RasterSource& source, SampleKind
 /// row r of plane p is row `p * plane_shape().rows + r`. A band, if one is named, picks one plane.
 /// A file whose bands are not the planes of an array is refused unless one is named.
 std::unique_ptr<RasterReader> open_planes(RasterSource source, SampleKind kind = SampleKind::any);
+
+/// The complex images that a source stands for: the planes or bands of a file that has several, or
+/// the complex bands of a SNAP product; or else the source itself.
+std::vector<RasterSource> images_in(const RasterSource& source);
 
 /// Throws an `InputError` if `source` names a band after the first, and the raster has only one.
 void check_band_was_used(const RasterSource& source, const RasterInfo& info);

@@ -31,6 +31,8 @@ void stack::apply_on_gpu(const Stream& /*stream*/, const PhaseDifference& /*form
 
 void stack::apply_on_gpu(const Stream& /*stream*/, const PlaneStatistic& /*formula*/) { refuse(); }
 
+void stack::apply_on_gpu(const Stream& /*stream*/, const Change& /*formula*/) { refuse(); }
+
 void stack::tally_on_gpu(const Stream& /*stream*/, const TalliedPlanes& /*planes*/,
                          PlaneTally* /*out*/) {
   refuse();

@@ -5,6 +5,7 @@
 
 #include "io/open_raster.hpp"
 #include "kernels/coherence/coherence.hpp"
+#include "src/area_choice.hpp"
 #include "src/run.hpp"
 
 namespace halocorr {
@@ -13,6 +14,7 @@ namespace halocorr {
 struct SlcSource {
   RasterSource image;
   std::optional<RasterSource> phase;
+  bool is_absent = false;  ///< Then nothing is opened, and the date is void.
 };
 
 struct LayerChoice {
@@ -31,6 +33,7 @@ struct CoherenceOptions {
   std::string quicklook;                 ///< A PNG file to write, if not empty.
   std::vector<RasterSource> more_masks;  ///< A sample must be kept by all of these too.
   std::vector<RasterSource> exclusions;  ///< Masks in which zero keeps a sample.
+  AreaChoice area;
 };
 
 struct CoherenceRequest {

@@ -6,8 +6,9 @@
 namespace halocorr {
 
 struct DisplacementRequest {
-  LinkRequest link{.parameters = {.stride = {3, 6}}};  ///< Its quicklook is not drawn.
-  std::string pairs = "sequential:3";                  ///< A rule or a file, as for `--pairs`.
+  /// Its quicklook is not drawn, and what it extends is the folder of an earlier run.
+  LinkRequest link{.parameters = {.stride = {3, 6}}};
+  std::string pairs = "sequential:3";  ///< A rule or a file, as for `--pairs`.
   std::optional<double> max_days;
   std::optional<double> looks;
   TimeSeriesOptions series;

@@ -7,6 +7,14 @@
 
 namespace halocorr {
 
+/// Puts a layer in radar geometry on a map.
+struct Geocoding {
+  RasterSource latitude;   ///< In degrees, for each cell or for each sample of the first images.
+  RasterSource longitude;  ///< Likewise.
+  std::string crs = "EPSG:4326";
+  std::optional<double> spacing;  ///< In the map's units. The default loses no cell.
+};
+
 struct ExportRequest {
   RasterSource source;
   std::optional<Index> index;     ///< The one plane to write, from 0.
@@ -25,6 +33,7 @@ struct ExportRequest {
   std::vector<std::array<Index, 2>> points;
 
   bool to_mintpy = false;  ///< Then `source` is a whole result, and the output a folder.
+  std::optional<Geocoding> geocoding;
 };
 
 /// `halocorr export`. `{pair}`, `{date}` or `{index}` in the output's name stands for each plane's

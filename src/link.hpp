@@ -17,6 +17,9 @@ struct LinkRequest {
   LinkParameters parameters;
   std::optional<double> wavelength;  ///< In metres, for inputs that state none.
   std::string quicklook;             ///< A PNG file to write, if not empty.
+  AreaChoice area;
+  bool keep_state = false;  ///< Whether a later run can extend the result.
+  std::string extend;       ///< An earlier result that the images add dates to, if not empty.
 };
 
 /// `halocorr link`. Collective; call it inside `Communicator::together`.

@@ -81,6 +81,9 @@ struct RunSummary {
   std::optional<Index> unconverged_cells;
 
   std::vector<PlaneFigures> planes;  ///< Of `unwrap`, likewise.
+
+  /// Likewise, of a run that extends a result: the dates or pairs that it has copied from there.
+  std::optional<Index> planes_reused;
 };
 
 }  // namespace halocorr

@@ -14,6 +14,8 @@ struct StackRequest {
   std::string pairs = "sequential:1";  ///< A rule or a file, as for `--pairs`.
   std::optional<double> max_days;
   CoherenceOptions options;
+  std::string extend;         ///< An earlier result that the images add dates to, if not empty.
+  std::optional<Date> event;  ///< Adds the layers of change across this date.
 };
 
 /// `halocorr stack`. Collective; call it inside `Communicator::together`.

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "io/open_raster.hpp"
+#include "src/area_choice.hpp"
 #include "src/run.hpp"
 
 namespace halocorr {
@@ -27,6 +28,7 @@ struct TimeSeriesRequest {
   TimeSeriesOptions options;
   std::optional<double> wavelength;  ///< In metres, for inputs that state none.
   std::string quicklook;             ///< A PNG file to write, if not empty.
+  AreaChoice area;                   ///< Of rasters.
 };
 
 /// `halocorr timeseries`. Collective; call it inside `Communicator::together`.

@@ -21,6 +21,7 @@ struct UnwrapRequest {
   std::vector<RasterSource> exclusions;  ///< Masks in which zero keeps a cell.
   std::optional<double> wavelength;      ///< In metres, for an input that states none.
   std::string quicklook;                 ///< A PNG file to write, if not empty.
+  std::string extend;  ///< An earlier result whose unchanged pairs are copied, if not empty.
 };
 
 /// `halocorr unwrap`. Collective; call it inside `Communicator::together`.

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "io/files/paths.hpp"
+#include "io/formats/snap.hpp"
 #include "io/formats/vrt.hpp"
 #include "io/raster/sample_values.hpp"
 #include "io/result/input_stamps.hpp"
@@ -112,16 +113,24 @@ void complete_from_dimap(RasterInfo& info, Scaling& scaling) {
   if (!info.encoding.no_data.declared) info.encoding.no_data = stated.encoding.no_data;
 }
 
-std::unique_ptr<RasterReader> open_dimap(const Candidate& candidate) {
-  const std::string& path = candidate.name.file;
-  if (extension_of(path) != ".dim" || !starts_with_element(path, "dimap_document")) return nullptr;
+std::vector<std::string> list_dimap_bands(const std::string& path) {
+  if (extension_of(path) != ".dim" || !starts_with_element(path, "dimap_document")) return {};
   const std::vector<DimapBand> bands = dimap_bands(path);
   // SPOT's DIMAP, which has other rasters, is left to GDAL.
-  if (bands.empty() || extension_of(bands[0].header) != ".hdr") return nullptr;
+  if (bands.empty() || extension_of(bands[0].header) != ".hdr") return {};
   std::vector<std::string> rasters;
   rasters.reserve(bands.size());
   for (const DimapBand& band : bands)
     rasters.push_back((fs::path(path).parent_path() / band.header).replace_extension(".img"));
+  return rasters;
+}
+
+std::unique_ptr<RasterReader> open_dimap(const Candidate& candidate) {
+  const std::string& path = candidate.name.file;
+  std::vector<std::string> rasters = list_dimap_bands(path);
+  if (rasters.empty()) return nullptr;
+  if (candidate.kind == SampleKind::complex && std::ranges::count_if(rasters, names_real_part) == 1)
+    std::erase_if(rasters, std::not_fn(names_real_part));
   if (rasters.size() > 1) {
     throw InputError(fmt::format("{} is a SNAP product of {} bands. Name one of its rasters:\n  {}",
                                  path, rasters.size(), fmt::join(rasters, "\n  ")));

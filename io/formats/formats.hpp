@@ -27,6 +27,8 @@ std::unique_ptr<RasterReader> open_gamma(const Candidate& candidate);
 std::unique_ptr<RasterReader> open_isce(const Candidate& candidate);
 std::unique_ptr<RasterReader> open_snap(const Candidate& candidate);
 std::unique_ptr<RasterReader> open_dimap(const Candidate& candidate);
+std::unique_ptr<RasterReader> open_znap(const Candidate& candidate);
+std::unique_ptr<RasterReader> open_gmtsar(const Candidate& candidate);
 std::unique_ptr<RasterReader> open_envi(const Candidate& candidate);
 std::unique_ptr<RasterReader> open_roi_pac(const Candidate& candidate);
 std::unique_ptr<RasterReader> open_vrt(const Candidate& candidate);

@@ -72,7 +72,9 @@ ReaderPointer open_gamma_dem(const Candidate& candidate, const HeaderAndRaster& 
 }
 
 /// The header of `x.dem` is `x.dem.par`, or by GAMMA's own habit `x.dem_par`.
-std::optional<HeaderAndRaster> find_gamma_files(const std::string& named) {
+std::optional<HeaderAndRaster> find_gamma_files(const Candidate& candidate) {
+  const std::string& named = candidate.name.file;
+  if (!candidate.source.header.empty()) return HeaderAndRaster{candidate.source.header, named};
   if (auto files = pair_by_suffix(named, ".par")) return files;
   if (extension_of(named) == ".dem_par")
     return HeaderAndRaster{named, named.substr(0, named.size() - 4)};
@@ -83,7 +85,7 @@ std::optional<HeaderAndRaster> find_gamma_files(const std::string& named) {
 }  // namespace
 
 std::unique_ptr<RasterReader> open_gamma(const Candidate& candidate) {
-  const auto files = find_gamma_files(candidate.name.file);
+  const auto files = find_gamma_files(candidate);
   if (!files) return nullptr;
   const Header header = Header::read(files->header, ":");
   if (header.text("DEM_projection")) return open_gamma_dem(candidate, *files, header);

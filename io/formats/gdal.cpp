@@ -292,6 +292,8 @@ std::unique_ptr<RasterReader> read_dataset(const Candidate& candidate, DatasetPo
   info.encoding.type = type_named(band.type, info.name);
   info.has_palette = band.has_palette;
   if (auto dates = find_dates(band.name); !dates.empty()) info.radar.plane_dates = std::move(dates);
+  if (is_complex(info.encoding.type) && info.bands > 1 && info.radar.plane_dates.size() == 1)
+    info.radar.date = info.radar.plane_dates[0];
   if (band.no_data) info.encoding.no_data = no_data_of(*band.no_data, info.encoding.type);
   std::vector<double> missing;
   for (const double value : band.missing_values) {

@@ -20,9 +20,15 @@ using hdf5::Id;
 /// The rasters of the wanted kind; or, so that the error can say what is wrong, all of them.
 std::vector<DatasetEntry> candidates_in(const Candidate& candidate) {
   const SampleKind kind = candidate.kind;
-  const std::size_t most =
-      kind == SampleKind::any || candidate.source.all_planes ? max_dimensions : 2;
   std::vector<DatasetEntry> all = list_hdf5_contents(candidate.name.file).datasets;
+  const auto has_complex = [&](std::size_t dimensions) {
+    return std::ranges::any_of(all, [&](const DatasetEntry& entry) {
+      return entry.type && is_complex(*entry.type) && entry.shape.size() == dimensions;
+    });
+  };
+  const bool is_stack = kind == SampleKind::complex && !has_complex(2) && has_complex(3);
+  const std::size_t most =
+      kind == SampleKind::any || candidate.source.all_planes || is_stack ? max_dimensions : 2;
   std::erase_if(all, [&](const DatasetEntry& entry) {
     return !entry.type || entry.shape.size() < 2 || entry.shape.size() > most;
   });
@@ -93,6 +99,16 @@ std::vector<Index> chunk_sides(const Check& check, hid_t creation, std::size_t r
   return {sides.begin(), sides.end()};
 }
 
+/// The slcStack.h5 of MiaplPy has `/date`, and the wavelength as a text.
+void read_stack_facts(const Check& check, hid_t file, RasterInfo& info) {
+  const std::vector<std::string> dates = read_hdf5_labels(info.files[0], "/date");
+  if (std::ssize(dates) == info.bands) info.radar.date = find_date(dates[info.band]);
+  const Id root = check.own(H5Gopen2(file, "/", H5P_DEFAULT));
+  for (const auto& [name, value] : hdf5::read_attributes(check, root.get())) {
+    if (name == "WAVELENGTH") info.radar.wavelength = parse_number(to_string(value));
+  }
+}
+
 hdf5::Dataset open_dataset(const Candidate& candidate, const std::string& inside,
                            const std::string& format) {
   const std::string& path = candidate.name.file;
@@ -131,6 +147,7 @@ hdf5::Dataset open_dataset(const Candidate& candidate, const std::string& inside
       hdf5::read_georeferencing(check, file.get(), dataset.get(), inside, info.shape);
   info.radar = hdf5::read_radar_facts(check, file.get(), inside);
   choose_band(candidate, info);
+  if (is_complex(info.encoding.type) && info.bands > 1) read_stack_facts(check, file.get(), info);
   Id creation = check.own(H5Dget_create_plist(dataset.get()));
   std::vector<Index> chunk =
       chunk_sides(check, creation.get(), sides.size() + (parts_last ? 1 : 0));

@@ -84,6 +84,22 @@ bool needs_gdal(pugi::xml_node dataset, pugi::xml_node band) {
   return !dataset.find_node(changes_values).empty();
 }
 
+/// A band of a stack has its date in its metadata, its description or the path of its source.
+std::optional<Date> date_of_band(pugi::xml_node band) {
+  const auto first = [&](const auto& is_wanted) { return band.find_node(is_wanted).child_value(); };
+  const std::filesystem::path source =
+      first([](pugi::xml_node node) { return std::string_view(node.name()) == "sourcefilename"; });
+  for (const std::string& text : std::initializer_list<std::string>{
+           first([](auto node) { return lower_case(node.attribute("key").value()) == "date"; }),
+           band.child_value("description")}) {
+    if (const auto date = find_date(text)) return date;
+  }
+  for (auto part = source.end(); part != source.begin();) {
+    if (const auto date = find_date((--part)->string())) return date;
+  }
+  return std::nullopt;
+}
+
 std::unique_ptr<RasterReader> open_band(const Candidate& candidate, pugi::xml_node dataset) {
   const std::string& path = candidate.name.file;
   const Header values = vrt::values_of(dataset, path);
@@ -103,6 +119,7 @@ std::unique_ptr<RasterReader> open_band(const Candidate& candidate, pugi::xml_no
   const auto type = type_of(band);
   if (!type || needs_gdal(dataset, band)) return nullptr;
   info.encoding.type = *type;
+  if (is_complex(*type) && info.bands > 1) info.radar.date = date_of_band(band);
   if (const auto value = vrt::values_of(band, path).number("NoDataValue")) {
     info.encoding.no_data = no_data_of(*value, *type);
   }

@@ -4,8 +4,11 @@
 #include "io/gdal/module.hpp"
 
 #include <fmt/format.h>
+#include <gdal_alg.h>
 #include <gdal_priv.h>
 #include <ogr_spatialref.h>
+
+#include <cmath>
 
 #include "runtime/error.hpp"
 
@@ -96,6 +99,23 @@ void check_last_row(const std::string& path) {
   check(written->GetRasterBand(written->GetRasterCount())
             ->RasterIO(GF_Read, written->GetRasterXSize() - 1, written->GetRasterYSize() - 1, 1, 1,
                        &sample, 1, 1, GDT_Float64, 0, 0, nullptr));
+}
+
+/// Applies one of GDAL's transformations, which says for each point whether it succeeded.
+template <typename Transform>
+void move_points(std::span<double> x, std::span<double> y, const Transform& transform) {
+  const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+  constexpr std::size_t at_once = 65536;
+  std::vector<double> z(std::min(at_once, x.size()));
+  std::vector<int> succeeded(z.size());
+  for (std::size_t first = 0; first < x.size(); first += at_once) {
+    const std::size_t count = std::min(at_once, x.size() - first);
+    std::ranges::fill(succeeded, 0);
+    transform(static_cast<int>(count), &x[first], &y[first], z.data(), succeeded.data());
+    for (std::size_t i = first; i < first + count; ++i) {
+      if (succeeded[i - first] == 0 || !std::isfinite(x[i] + y[i])) x[i] = y[i] = std::nan("");
+    }
+  }
 }
 
 class OpenDataset final : public Dataset {
@@ -297,6 +317,52 @@ class Gdal final : public Module {
         return false;
     }
     return a.IsSame(&b, options.data()) != 0;
+  }
+
+  void transform(const std::string& from, const std::string& to, std::span<double> x,
+                 std::span<double> y) const override {
+    const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+    OGRSpatialReference a;
+    OGRSpatialReference b;
+    const std::unique_ptr<OGRCoordinateTransformation> change(
+        define(a, from) && define(b, to) ? OGRCreateCoordinateTransformation(&a, &b) : nullptr);
+    if (!change) {
+      const auto name = [](OGRSpatialReference& crs) {
+        return crs.GetName() == nullptr ? "an unknown system" : crs.GetName();
+      };
+      throw InputError(fmt::format("GDAL knows no way from {} to {}.", name(a), name(b)));
+    }
+    move_points(x, y, [&](auto... points) { change->Transform(points...); });
+  }
+
+  [[nodiscard]] Locator locator(Shape shape, std::vector<double> x,
+                                std::vector<double> y) const override {
+    // GDAL takes the centres from a file, which is made in memory.
+    const std::string path = fmt::format("/vsimem/{}.tif", fmt::ptr(x.data()));
+    constexpr double unknown = -1e30;
+    const auto file =
+        create_geotiff(path, {.shape = shape}, {.type = "Float64", .no_data = unknown}, {"x", "y"});
+    for (const auto& [band, values] : {std::pair{0, &x}, std::pair{1, &y}}) {
+      std::ranges::replace_if(*values, [](double value) { return std::isnan(value); }, unknown);
+      file->write(Range{band, band + 1}.scaled(shape.rows), std::as_bytes(std::span(*values)));
+      *values = {};
+    }
+    file->close();
+    const Check check(false, "the coordinates of the cells");
+    const CPLConfigOptionSetter in_memory("GDAL_GEOLOC_USE_TEMP_DATASETS", "NO", false);
+    CPLStringList items;
+    items.SetNameValue("X_DATASET", path.c_str()).SetNameValue("X_BAND", "1");
+    items.SetNameValue("Y_DATASET", path.c_str()).SetNameValue("Y_BAND", "2");
+    items.SetNameValue("PIXEL_OFFSET", "0").SetNameValue("PIXEL_STEP", "1");
+    items.SetNameValue("LINE_OFFSET", "0").SetNameValue("LINE_STEP", "1");
+    items.SetNameValue("GEOREFERENCING_CONVENTION", "PIXEL_CENTER");
+    void* const made = GDALCreateGeoLocTransformer(nullptr, items.List(), FALSE);
+    if (VSIUnlink(path.c_str()) != 0 || made == nullptr) check(CE_Failure);
+    return [transformer = std::shared_ptr<void>(made, GDALDestroyGeoLocTransformer)](
+               std::span<double> east, std::span<double> north) {
+      move_points(east, north,
+                  [&](auto... points) { GDALGeoLocTransform(transformer.get(), TRUE, points...); });
+    };
   }
 };
 

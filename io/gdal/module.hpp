@@ -84,6 +84,17 @@ class Module {
   /// Empty if the definition is not understood.
   [[nodiscard]] virtual std::string wkt_of(const std::string& definition) const = 0;
   [[nodiscard]] virtual bool same_crs(const std::string& wkt, const std::string& other) const = 0;
+
+  /// Takes points from one system to another. Those that have no place there become NaN.
+  virtual void transform(const std::string& from, const std::string& to, std::span<double> x,
+                         std::span<double> y) const = 0;
+
+  /// Turns points on a map into columns and rows, or NaN. The first pixel reaches from 0 to 1.
+  using Locator = std::function<void(std::span<double> x, std::span<double> y)>;
+
+  /// For a raster whose pixels have their centres at these points. NaN stands for an unknown one.
+  [[nodiscard]] virtual Locator locator(Shape shape, std::vector<double> x,
+                                        std::vector<double> y) const = 0;
 };
 
 /// Null if the module was not built, or GDAL is not installed.

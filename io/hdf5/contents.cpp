@@ -47,6 +47,13 @@ std::vector<std::string> read_hdf5_labels(const std::string& path, const std::st
   return labels;
 }
 
+Attributes read_hdf5_attributes(const std::string& path, const std::string& dataset) {
+  const hdf5::Check check = hdf5::Check::reading(path);
+  const hdf5::Id file = hdf5::open_file(path);
+  return hdf5::read_attributes(check,
+                               check.own(H5Oopen(file.get(), dataset.c_str(), H5P_DEFAULT)).get());
+}
+
 std::optional<Index> find_hdf5_axis(const std::string& path, const std::string& dataset,
                                     const std::string& scale) {
   const hdf5::Check check = hdf5::Check::reading(path);

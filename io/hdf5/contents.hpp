@@ -30,6 +30,8 @@ bool is_hdf5_file(const std::string& path);
 
 Hdf5Contents list_hdf5_contents(const std::string& path);
 
+Attributes read_hdf5_attributes(const std::string& path, const std::string& dataset);
+
 /// The axis of `dataset`, from the slowest, to which the dimension scale `scale` is attached.
 std::optional<Index> find_hdf5_axis(const std::string& path, const std::string& dataset,
                                     const std::string& scale);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "io/raster/boxes.hpp"
 #include "io/raster/composite_reader.hpp"
 #include "io/raster/sample_values.hpp"
 #include "runtime/error.hpp"
@@ -36,17 +37,6 @@ bool mask_excludes(double value, const NoData& no_data) {
   return value == 0 || std::isnan(value) || (no_data.declared && value == no_data.real);
 }
 
-/// One little-endian sample of a floating-point type.
-std::vector<std::byte> void_sample(SampleType type) {
-  std::vector<std::byte> sample(size_of(type));
-  if (part_of(type) == SampleType::float16) {
-    for (std::size_t i = 1; i < sample.size(); i += 2) sample[i] = std::byte{0x7E};
-  } else {
-    store_numbers(std::vector(parts_in(type), std::nan("")), type, sample);
-  }
-  return sample;
-}
-
 template <std::size_t Size>
 void paste_part(ConstBytes from, Bytes to, std::size_t part) {
   for (std::size_t i = 0; i < from.size(); i += Size)
@@ -57,6 +47,38 @@ std::string describe_part(const RasterInfo& info) {
   return fmt::format("{} is {} {}-endian {}", info.name, to_string(info.shape),
                      info.encoding.big_endian ? "big" : "little", name_of(info.encoding.type));
 }
+
+/// Makes `info` that of little-endian samples that can be NaN, and returns what converts them.
+Paste widen_for_nan(RasterInfo& info) {
+  const SampleType type = type_with_nan(info.encoding.type);
+  return [type, stored = convert_to(type, info)](ConstBytes from, Bytes to) {
+    if (stored.type == type) return copy_little_endian(from, stored, to);
+    store_numbers(numbers_in(from, stored), type, to);
+  };
+}
+
+class CroppedReader final : public RasterReader {
+ public:
+  CroppedReader(RasterInfo info, ReaderPointer all, Box box)
+      : RasterReader(std::move(info)), all_(std::move(all)), box_(box) {}
+
+  [[nodiscard]] Index working_bytes(Shape box_shape, int threads) const override {
+    return all_->working_bytes(box_shape, threads);
+  }
+  bool drop_cache() override { return all_->drop_cache(); }
+  void release_cache() override { all_->release_cache(); }
+  [[nodiscard]] Index rows_kept() const override { return all_->rows_kept(); }
+  [[nodiscard]] Index rows_wasted() const override { return all_->rows_wasted(); }
+  [[nodiscard]] Index bytes_read() const override { return all_->bytes_read(); }
+
+ private:
+  Jobs plan_read(Box box, Bytes rows) override {
+    return all_->read({box.rows.shifted(box_.rows.begin), box.cols.shifted(box_.cols.begin)}, rows);
+  }
+
+  ReaderPointer all_;
+  Box box_;
+};
 
 class PlaneReader final : public RasterReader {
  public:
@@ -89,6 +111,32 @@ ReaderPointer make_plane_reader(std::shared_ptr<RasterReader> planes, Index plan
   info.planes = 1;
   info.band = plane;
   return std::make_unique<PlaneReader>(std::move(info), std::move(planes));
+}
+
+ReaderPointer make_box_reader(ReaderPointer samples, Box box) {
+  RasterInfo info = samples->info();
+  if (box == whole(info.shape)) return samples;
+  const Box inside = common_part(box, whole(info.shape));
+  info.shape = box.shape();
+  if (info.georeferencing) info.georeferencing = grid_of_cells(*info.georeferencing, box, {1, 1});
+  if (inside == box)
+    return std::make_unique<CroppedReader>(std::move(info), std::move(samples), box);
+  check_raster_shape(info.name, info.shape);
+  info.files.clear();
+  std::vector<Piece> pieces;
+  pieces.push_back({std::move(samples), inside, seen_from(box, inside), widen_for_nan(info)});
+  std::vector<std::byte> outside = void_sample(info.encoding.type);
+  return make_composite_reader(std::move(info), std::move(pieces), std::move(outside));
+}
+
+ReaderPointer make_renamed_reader(ReaderPointer samples, RasterInfo info) {
+  const Box all = whole(info.shape);
+  return std::make_unique<CroppedReader>(std::move(info), std::move(samples), all);
+}
+
+ReaderPointer make_void_reader(RasterInfo info) {
+  std::vector<std::byte> sample = void_sample(info.encoding.type);
+  return make_composite_reader(std::move(info), {}, std::move(sample));
 }
 
 ReaderPointer make_scaled_reader(ReaderPointer stored, Scaling scaling) {
@@ -152,13 +200,9 @@ ReaderPointer make_masked_reader(ReaderPointer samples, ReaderPointer mask) {
                     info.name, to_string(info.shape), mask->info().name,
                     to_string(mask->info().shape), name_of(flags.type)));
   }
-  const SampleType type = type_with_nan(info.encoding.type);
-  const Encoding stored = convert_to(type, info);
   std::vector<Piece> pieces;
-  add_whole(pieces, std::move(samples), [=](ConstBytes from, Bytes to) {
-    if (stored.type == type) return copy_little_endian(from, stored, to);
-    store_numbers(numbers_in(from, stored), type, to);
-  });
+  add_whole(pieces, std::move(samples), widen_for_nan(info));
+  const SampleType type = info.encoding.type;
   add_whole(pieces, std::move(mask), [=, nan = void_sample(type)](ConstBytes from, Bytes to) {
     const std::vector<double> values = numbers_in(from, flags);
     for (std::size_t i = 0; i < values.size(); ++i) {

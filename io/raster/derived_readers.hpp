@@ -21,6 +21,15 @@ struct Scaling {
 /// One of the planes that `open_planes` has opened. All of them share that reader and its file.
 ReaderPointer make_plane_reader(std::shared_ptr<RasterReader> planes, Index plane);
 
+/// A box of a raster. The box may reach beyond the raster, and is NaN there.
+ReaderPointer make_box_reader(ReaderPointer samples, Box box);
+
+/// The same samples under another name or grid.
+ReaderPointer make_renamed_reader(ReaderPointer samples, RasterInfo info);
+
+/// A raster of floating-point samples that are all NaN. It reads no file.
+ReaderPointer make_void_reader(RasterInfo info);
+
 /// A real raster as float64 `stored * scale + offset`; or itself, if that changes nothing.
 ReaderPointer make_scaled_reader(ReaderPointer stored, Scaling scaling);
 

@@ -35,14 +35,6 @@ Index epsg_in(std::string_view wkt) {
   return words.size() == 2 ? parse_count(words[1]).value_or(0) : 0;
 }
 
-bool same_crs(const Crs& a, const Crs& b) {
-  if (a.epsg != 0 && b.epsg != 0) return a.epsg == b.epsg;
-  if (a.wkt.empty() || b.wkt.empty() || a.wkt == b.wkt) return true;
-  const gdal::Module* const module = gdal::find_module();
-  return module == nullptr ? a.is_geographic() == b.is_geographic()
-                           : module->same_crs(a.wkt, b.wkt);
-}
-
 std::array<double, 2> corner(const GeoTransform& t, Index row, Index col) {
   const auto down = static_cast<double>(row);
   const auto across = static_cast<double>(col);
@@ -81,6 +73,14 @@ Crs crs_from_text(std::string_view text) {
 
 std::string to_string(const Crs& crs) {
   return crs.epsg != 0 ? fmt::format("EPSG:{}", crs.epsg) : crs.wkt;
+}
+
+bool same_crs(const Crs& a, const Crs& b) {
+  if (a.epsg != 0 && b.epsg != 0) return a.epsg == b.epsg;
+  if (a.wkt.empty() || b.wkt.empty() || a.wkt == b.wkt) return true;
+  const gdal::Module* const module = gdal::find_module();
+  return module == nullptr ? a.is_geographic() == b.is_geographic()
+                           : module->same_crs(a.wkt, b.wkt);
 }
 
 std::optional<GeoTransform> parse_transform(std::string_view text) {

@@ -37,6 +37,9 @@ Crs crs_from_text(std::string_view text);
 /// `EPSG:N`, or else the WKT.
 std::string to_string(const Crs& crs);
 
+/// False only if the two are known to differ.
+bool same_crs(const Crs& a, const Crs& b);
+
 /// GDAL's six numbers: the corner of pixel (row, col) is at
 /// x = t[0] + col t[1] + row t[2], y = t[3] + col t[4] + row t[5].
 using GeoTransform = std::array<double, 6>;

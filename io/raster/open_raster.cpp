@@ -4,11 +4,15 @@
 
 #include "io/files/paths.hpp"
 #include "io/formats/formats.hpp"
+#include "io/formats/snap.hpp"
 #include "runtime/compose.hpp"
 #include "runtime/error.hpp"
+#include "runtime/text.hpp"
 
 namespace halocorr {
 namespace {
+
+constexpr Index most_images_in_a_file = 10000;
 
 /// ISCE2 leaves out a raster that is only a view of others, and writes its VRT.
 std::optional<std::string> stand_in_for(const std::string& file) {
@@ -24,6 +28,7 @@ std::unique_ptr<RasterReader> open_in_its_format(Candidate candidate) {
     name = {candidate.source.name, ""};
     return open_with_gdal(candidate);
   }
+  if (auto reader = open_znap(candidate)) return reader;
   name.file = stand_in_for(name.file).value_or(name.file);
   candidate.head = File::open_to_read(name.file).head(256);
   if (auto reader = open_hdf5(candidate)) return reader;
@@ -37,7 +42,8 @@ std::unique_ptr<RasterReader> open_in_its_format(Candidate candidate) {
   const bool as_gdal = candidate.source.depth > 0;
   for (const auto open :
        {open_npy, open_vrt, open_picture, open_dimap, open_gamma, as_gdal ? open_envi : open_isce,
-        open_snap, as_gdal ? open_isce : open_envi, open_roi_pac, open_by_vrt_beside}) {
+        open_snap, as_gdal ? open_isce : open_envi, open_roi_pac, open_by_vrt_beside,
+        open_gmtsar}) {
     if (auto reader = open(candidate)) {
       check_other_headers(*reader);
       return reader;
@@ -111,6 +117,35 @@ std::unique_ptr<RasterReader> open_raster(const RasterSource& source, SampleKind
 std::unique_ptr<RasterReader> open_planes(RasterSource source, SampleKind kind) {
   source.all_planes = true;
   return open_raster(source, kind);
+}
+
+std::vector<RasterSource> images_in(const RasterSource& source) {
+  if (source.band) return {source};
+  std::vector<RasterSource> images;
+  const std::vector<std::string> bands =
+      is_regular_file(source.name) ? list_dimap_bands(source.name) : list_znap_bands(source.name);
+  const std::string& polarization = source.channel.polarization;
+  for (const std::string& band : bands) {
+    const std::string name = upper_case(band.substr(band.rfind('/') + 1));
+    if (names_real_part(band) &&
+        (polarization.empty() || name.find("_" + polarization) != std::string::npos))
+      images.emplace_back(source).name = band;
+  }
+  if (!bands.empty() && images.empty()) {
+    throw InputError(fmt::format("{} has no complex band{}, whose name would start with i_.",
+                                 source.name, polarization.empty() ? "" : " in " + polarization));
+  }
+  if (!bands.empty()) return images;
+  RasterSource plane = source;
+  plane.band = 1;
+  const Index count = open_raster(plane, SampleKind::complex)->info().bands;
+  if (count == 1) return {source};
+  if (count > most_images_in_a_file) {
+    throw InputError(fmt::format("{} has {} planes, and a stack can have {} dates.", source.name,
+                                 count, most_images_in_a_file));
+  }
+  for (Index band = 1; band <= count; ++band) images.emplace_back(source).band = band;
+  return images;
 }
 
 }  // namespace halocorr

@@ -66,6 +66,16 @@ SampleType type_with_nan(SampleType type) {
   return size_of(type) <= 2 ? SampleType::float32 : SampleType::float64;
 }
 
+std::vector<std::byte> void_sample(SampleType type) {
+  std::vector<std::byte> sample(size_of(type));
+  if (part_of(type) == SampleType::float16) {
+    for (std::size_t i = 1; i < sample.size(); i += 2) sample[i] = std::byte{0x7E};
+  } else {
+    store_numbers(std::vector(parts_in(type), std::nan("")), type, sample);
+  }
+  return sample;
+}
+
 bool has_valid_sample(ConstBytes stored, const Encoding& encoding) {
   const Index parts = parts_in(encoding.type);
   const NoData& marker = encoding.no_data;

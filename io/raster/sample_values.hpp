@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "runtime/buffer.hpp"
 #include "runtime/sample_type.hpp"
@@ -26,6 +27,9 @@ NoData no_data_of(double value, SampleType type);
 
 /// The narrowest floating-point type that holds every value of `type`, and NaN.
 SampleType type_with_nan(SampleType type);
+
+/// One little-endian sample of NaN, or of 0 for a type of whole numbers.
+std::vector<std::byte> void_sample(SampleType type);
 
 /// Whether any of the stored samples is finite, and is not the declared no-data value.
 bool has_valid_sample(ConstBytes stored, const Encoding& encoding);

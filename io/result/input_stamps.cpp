@@ -27,13 +27,17 @@ std::string archive_of(const std::string& name, struct stat& status) {
 
 }  // namespace
 
+std::uint32_t crc_of(ConstBytes bytes, std::uint32_t earlier) {
+  return bytes.empty() ? earlier : libdeflate_crc32(earlier, bytes.data(), bytes.size());
+}
+
 std::uint32_t sampled_crc(const File& file, Index size) {
   constexpr Index pieces = 16;
   std::vector<std::byte> piece(std::min<Index>(ceil_div(size, pieces), 16 << 10));
   std::uint32_t crc = 0;
   for (Index i = 0; i < pieces; ++i) {
     file.read_at((size - std::ssize(piece)) * i / (pieces - 1), piece);
-    crc = libdeflate_crc32(crc, piece.data(), piece.size());
+    crc = crc_of(piece, crc);
   }
   return crc;
 }
@@ -55,6 +59,11 @@ std::optional<FileState> state_of(const std::string& path) {
 std::string stamp_of(const std::string& path) {
   const std::optional<FileState> state = state_of(path);
   return state ? state->stamp() : path;
+}
+
+std::string stamp_without_time(std::string stamp) {
+  const std::size_t time = stamp.find(", changed ");
+  return time == std::string::npos ? stamp : stamp.erase(time, stamp.rfind(',') - time);
 }
 
 }  // namespace halocorr

@@ -1,7 +1,6 @@
 #include "io/result/input_watch.hpp"
 
 #include <fmt/format.h>
-#include <libdeflate.h>
 
 #include <map>
 #include <set>
@@ -22,7 +21,7 @@ std::uint32_t whole_crc(const std::string& path) {
   for (Index i = 0; i < ceil_div(all.end, std::ssize(buffer)); ++i) {
     const Range piece = all.piece(i, std::ssize(buffer));
     file.read_at(piece.begin, std::span(buffer).first(piece.size()));
-    crc = libdeflate_crc32(crc, buffer.data(), piece.size());
+    crc = crc_of(std::span(buffer).first(piece.size()), crc);
   }
   return crc;
 }

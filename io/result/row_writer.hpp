@@ -13,6 +13,7 @@ class RowWriter {
 
   /// Where the first row starts in the file.
   [[nodiscard]] Index offset() const { return offset_; }
+  [[nodiscard]] Index row_bytes() const { return row_bytes_; }
 
   /// Writes `rows` from the start of `bytes`.
   void write(Range rows, ConstBytes bytes) const;

@@ -28,8 +28,9 @@ void ScratchPlane::open_to_write(Communicator& ranks, const std::string& folder,
 }
 
 void ScratchPlane::open_to_read(const std::string& folder) {
+  if (name_.empty()) return;
   check_whole(path_in(folder));
-  reader_ = File::open_to_read(path_in(folder));
+  reader_ = std::make_shared<const File>(File::open_to_read(path_in(folder)));
   // An NFS client keeps the pages that it had before the other nodes wrote theirs.
   if (reader_->is_on_nfs()) reader_->forget_cache();
 }
@@ -40,11 +41,11 @@ void ScratchPlane::write(Range rows, ConstBytes bytes) const {
 
 void ScratchPlane::read(Range rows, Bytes bytes) const {
   if (!reader_) throw std::logic_error("a scratch plane is read before it is opened");
-  reader_->read_at(rows.begin * row_bytes_, bytes.first(rows.size() * row_bytes_));
+  reader_->read_at(offset_ + rows.begin * row_bytes_, bytes.first(rows.size() * row_bytes_));
 }
 
 void ScratchPlane::close() {
-  reader_.reset();
+  if (!name_.empty()) reader_.reset();
   if (!writer_) return;
   writer_->end_write_back();
   writer_->close();
@@ -52,6 +53,7 @@ void ScratchPlane::close() {
 }
 
 void ScratchPlane::remove(const std::string& folder) const {
+  if (name_.empty()) return;
   const std::string path = path_in(folder);
   if (unlink(path.c_str()) != 0 && errno != ENOENT)
     throw RunError(compose("cannot remove {}: {}.", path, system_message(errno)));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "io/files/output_file.hpp"
 #include "runtime/communicator.hpp"
@@ -14,6 +13,10 @@ class ScratchPlane {
  public:
   ScratchPlane(std::string name, Index rows, Index row_bytes)
       : name_(std::move(name)), rows_(rows), row_bytes_(row_bytes) {}
+
+  /// Rows that are there already, in a file that is only read and stays as it is.
+  ScratchPlane(std::shared_ptr<const File> file, Index offset, Index rows, Index row_bytes)
+      : rows_(rows), row_bytes_(row_bytes), offset_(offset), reader_(std::move(file)) {}
 
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index row_bytes() const { return row_bytes_; }
@@ -40,11 +43,12 @@ class ScratchPlane {
   }
   void check_whole(const std::string& path) const;
 
-  std::string name_;
+  std::string name_;  ///< Empty if the file is not its own.
   Index rows_;
   Index row_bytes_;
+  Index offset_ = 0;
   std::unique_ptr<OutputFile> writer_;
-  std::optional<File> reader_;
+  std::shared_ptr<const File> reader_;
 };
 
 }  // namespace halocorr

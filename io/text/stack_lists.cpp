@@ -21,7 +21,7 @@ std::optional<std::string> file_named(const std::string& raster) {
   return is_present(file) ? file : find_beside(file, ".vrt");
 }
 
-std::string resolve(const std::string& list, const Line& line) {
+std::string resolve(const std::string& list, const Line& line, bool may_be_gone) {
   std::string_view text = line.text;
   for (const std::string_view written :
        {text, trim(text.substr(0, std::min(text.find(" #"), text.find("\t#"))))}) {
@@ -40,10 +40,32 @@ std::string resolve(const std::string& list, const Line& line) {
     if (first) return here;
     if (second) return beside;
   }
-  if (is_gdal_name(std::string(text))) return std::string(text);
+  if (may_be_gone || is_gdal_name(std::string(text))) return std::string(text);
   throw InputError(fmt::format(
       "{}, line {}: there is no file {}, here or beside the list. Give one path a line.", list,
       line.number, printable(text.substr(0, 300))));
+}
+
+/// A line of GAMMA's RSLC_tab has an image and its parameter file, and perhaps that of its bursts.
+ListedImage image_on(const std::string& list, const Line& line, bool may_be_gone) {
+  const std::string text = replaced(line.text.substr(0, line.text.find(" #")), no_break_space, " ");
+  const auto words = split_words(text, " \t");
+  if (words.size() < 2 || words.size() > 3 || !lower_case(unquoted(words[1])).ends_with("par") ||
+      is_present(text) || is_present(fs::path(list).parent_path() / text))
+    return {resolve(list, line, may_be_gone)};
+  const auto column = [&](std::size_t i) {
+    return resolve(list, {line.number, std::string(words[i])}, may_be_gone);
+  };
+  ListedImage image{column(0), column(1)};
+  if (image.header == image.name + ".par") image.header.clear();
+  return image;
+}
+
+std::vector<Line> read_file_list(const std::string& list) {
+  std::vector<Line> lines = read_list(list);
+  if (lines.empty())
+    throw InputError(fmt::format("{} lists no files. Give one path a line.", list));
+  return lines;
 }
 
 enum class Role : std::uint8_t { reference, secondary, other };
@@ -85,7 +107,7 @@ void warn_of_heading_in_comment(const std::string& path, std::span<const std::st
 }  // namespace
 
 std::vector<std::string> expand_lists(const std::vector<std::string>& names,
-                                      std::vector<std::string>& files) {
+                                      std::vector<std::string>& files, bool may_be_gone) {
   std::vector<std::string> rasters;
   for (const std::string& name : names) {
     if (!name.starts_with('@') || is_present(name)) {
@@ -93,12 +115,26 @@ std::vector<std::string> expand_lists(const std::vector<std::string>& names,
       continue;
     }
     const std::string list = files.emplace_back(name.substr(1));
-    const std::vector<Line> lines = read_list(list);
-    if (lines.empty())
-      throw InputError(fmt::format("{} lists no files. Give one path a line.", list));
-    for (const Line& line : lines) rasters.push_back(resolve(list, line));
+    for (const Line& line : read_file_list(list))
+      rasters.push_back(resolve(list, line, may_be_gone));
   }
   return rasters;
+}
+
+std::vector<ListedImage> expand_image_lists(const std::vector<std::string>& names,
+                                            std::vector<std::string>& files, bool may_be_gone) {
+  std::vector<ListedImage> images;
+  for (const std::string& name : names) {
+    const bool is_marked = name.starts_with('@') && !is_present(name);
+    if (!is_marked && !lower_case(name).ends_with("slc_tab")) {
+      images.push_back({name});
+      continue;
+    }
+    const std::string list = files.emplace_back(name.substr(is_marked ? 1 : 0));
+    for (const Line& line : read_file_list(list))
+      images.push_back(image_on(list, line, may_be_gone));
+  }
+  return images;
 }
 
 std::optional<Date> date_in_path(const std::string& name, bool look_in_folders) {
@@ -139,6 +175,16 @@ DateTable read_date_table(const std::string& path) {
     (is_heading ? table.headings : table.rows).push_back({line.number, std::move(words)});
   }
   return table;
+}
+
+bool is_itab(const std::vector<DateTable::Row>& rows) {
+  const auto is_number = [](const std::string& word) {
+    return parse_count(word) && !parse_date(word);
+  };
+  return !rows.empty() && std::ranges::all_of(rows, [&](const DateTable::Row& row) {
+    return row.words.size() == 4 && std::ranges::all_of(row.words, is_number) &&
+           parse_count(row.words[3]) <= 1;
+  });
 }
 
 std::vector<DateTable::Row> read_pair_list(const std::string& path, Observer& observer) {

@@ -80,7 +80,7 @@ class Pass::Run {
                           static_cast<float>(pass_.parameters_.ps_threshold), tile_.rows,
                           tile_.layer_rows, layers_of(ministack)});
     state_.cells = cells_;
-    if (dates_so_far == pass_.all_dates_) return;
+    if (following == 0 && !pass_.passes_on_) return;
     state_.compressed.push_back({scratch_.compressed.at(ministack - pass_.ministacks_.begin),
                                  sample_rows(following).begin, samples_.cols});
     apply(stream_, Compress{job, state_.compressed.back()});
@@ -145,7 +145,6 @@ class Pass::Run {
     all.resize(round_up(stack.width, Pack::most_images));
     for (int image = 0; image < stack.width; image += Pack::most_images) {
       Pack step{stack,
-
                 image,
                 {},
                 without_first_rows(tile_.inputs.mask, first - tile_.first_input_row),
@@ -181,16 +180,20 @@ class Pass::Run {
   Rows<CellHistory> cells_;
 };
 
-std::vector<Pass> Pass::plan(const LinkParameters& parameters, Index dates, Shape samples) {
+std::vector<Pass> Pass::plan(const LinkParameters& parameters, Index dates, Shape samples,
+                             Index first, bool keeps_state) {
   // Against the dates of a long ministack, passing the state on costs little.
   const Index together = parameters.ministack <= 24 ? 2 : 1;
-  const Range all{0, ceil_div(dates, parameters.ministack)};
-  std::vector<Pass> passes(ceil_div(all.size(), together));
-  for (Index i = 0; i < std::ssize(passes); ++i) {
-    passes[i].parameters_ = parameters;
-    passes[i].geometry_ = {samples, parameters.stride, parameters.window};
-    passes[i].all_dates_ = dates;
-    passes[i].ministacks_ = all.piece(i, together);
+  const Index all = ceil_div(dates, parameters.ministack);
+  const Index kept = keeps_state ? dates / parameters.ministack : 0;
+  std::vector<Pass> passes;
+  for (Index next = first; next < all; next = passes.back().ministacks_.end) {
+    Pass& pass = passes.emplace_back();
+    pass.parameters_ = parameters;
+    pass.geometry_ = {samples, parameters.stride, parameters.window};
+    pass.all_dates_ = dates;
+    pass.ministacks_ = {next, std::min(next + together, next < kept ? kept : all)};
+    pass.passes_on_ = pass.ministacks_.end < all || all == kept;
   }
   return passes;
 }
@@ -242,7 +245,7 @@ Pass::Scratch Pass::take_scratch(Arena& arena, Device device, Index rows) const 
                   arena.take<CellHistory>(linked),
                   arena.take<CellFit>(linked),
                   arena.take<Complex>(linked * most_images())};
-  for (Index following = count - 1; following >= (is_last() ? 1 : 0); --following)
+  for (Index following = count - 1; following >= (passes_on_ ? 0 : 1); --following)
     scratch.compressed.push_back(arena.take<Complex>(most_samples(following)));
   return scratch;
 }
@@ -255,7 +258,7 @@ void Pass::run(const Stream& stream, const PassRows& tile, Arena& arena) const {
   Run run(*this, stream, tile, take_scratch(arena, stream.device(), tile.rows.size()));
   for (Index ministack = ministacks_.begin; ministack < ministacks_.end; ++ministack)
     run.link(ministack);
-  if (!is_last()) run.pass_on();
+  if (passes_on_) run.pass_on();
 }
 
 }  // namespace halocorr::linking

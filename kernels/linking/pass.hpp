@@ -26,7 +26,7 @@ struct PassRows {
   /// Of the same rows. It has the images of `Pass::compressed_read`.
   State earlier;
 
-  /// Gets `rows`, with the images of `Pass::compressed_kept`. The last pass leaves it alone.
+  /// Gets `rows`, with the images of `Pass::compressed_kept`. Only a pass that `passes_on` sets it.
   State later;
 
   LinkLayers layers;  ///< Their planes start at the pass's first. `unconverged` is added to.
@@ -35,13 +35,16 @@ struct PassRows {
 
 class Pass {
  public:
-  /// All passes over a stack, in their order.
-  static std::vector<Pass> plan(const LinkParameters& parameters, Index dates, Shape samples);
+  /// All passes over a stack from the ministack `first` on, in their order. If it `keeps_state`,
+  /// one of them ends with the last full ministack, and passes that one's state on.
+  static std::vector<Pass> plan(const LinkParameters& parameters, Index dates, Shape samples,
+                                Index first = 0, bool keeps_state = false);
 
   [[nodiscard]] Range ministacks() const { return ministacks_; }
   [[nodiscard]] Range dates() const { return dates_of(ministacks_); }
   [[nodiscard]] bool is_first() const { return ministacks_.begin == 0; }
   [[nodiscard]] bool is_last() const { return dates().end == all_dates_; }
+  [[nodiscard]] bool passes_on() const { return passes_on_; }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
 
   /// The ministacks of earlier passes whose compressed images this one needs.
@@ -49,7 +52,7 @@ class Pass {
 
   /// Those of this pass whose compressed images later ones need.
   [[nodiscard]] Range compressed_kept() const {
-    return is_last() ? Range{} : joining(ministacks_.end).within(ministacks_);
+    return passes_on_ ? joining(ministacks_.end).within(ministacks_) : Range{};
   }
 
   /// In rows of cells.
@@ -90,6 +93,7 @@ class Pass {
   Geometry geometry_;
   Index all_dates_ = 0;
   Range ministacks_;
+  bool passes_on_ = false;
 };
 
 }  // namespace halocorr::linking

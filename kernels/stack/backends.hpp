@@ -7,6 +7,7 @@ namespace halocorr::stack {
 
 void apply_on_gpu(const Stream& stream, const PhaseDifference& formula);
 void apply_on_gpu(const Stream& stream, const PlaneStatistic& formula);
+void apply_on_gpu(const Stream& stream, const Change& formula);
 void tally_on_gpu(const Stream& stream, const TalliedPlanes& planes, PlaneTally* out);
 
 }  // namespace halocorr::stack

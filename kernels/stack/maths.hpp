@@ -63,4 +63,31 @@ struct PlaneStatistic {
   }
 };
 
+struct Change {
+  const float* planes;
+  Index count;
+  ChangeLayers out;
+
+  HALOCORR_SHARED static float stored(double value) {
+    return std::isnan(value) ? not_a_number : static_cast<float>(value);
+  }
+
+  HALOCORR_SHARED void operator()(Index row, Index col) const {
+    const Index pixel = row * out.before.pitch() + col;
+    const PlaneStatistic earlier{planes, count - 1, false, out.before};
+    const double mean = earlier.mean_of(pixel, [](double value) { return value; });
+    double valid = 0;
+    const double variance = earlier.mean_of(pixel, [&](double value) {
+      valid += 1;
+      return (value - mean) * (value - mean);
+    });
+    const double across = planes[(count - 1) * out.before.shape.rows * out.before.pitch() + pixel];
+    out.before.data[pixel] = stored(mean);
+    out.across.data[pixel] = stored(across);
+    out.drop.data[pixel] = stored(mean - across);
+    out.score.data[pixel] =
+        valid < 3 ? not_a_number : stored((mean - across) / sqrt(variance * valid / (valid - 1)));
+  }
+};
+
 }  // namespace halocorr::stack

@@ -50,6 +50,13 @@ void disperse_planes(const Stream& stream, const float* planes, Index count, Vie
   apply_to_pixels(stream, stack::PlaneStatistic{planes, count, true, out});
 }
 
+void measure_change(const Stream& stream, const float* planes, Index count,
+                    const ChangeLayers& out) {
+  const stack::Change formula{planes, count, out};
+  if (stream.device() == Device::gpu) return stack::apply_on_gpu(stream, formula);
+  for_each_cell_on_cpu(stream, out.before.shape, formula);
+}
+
 void tally_planes(const Stream& stream, const TalliedPlanes& planes, PlaneTally* out) {
   stream.clear(std::as_writable_bytes(std::span(out, planes.count)));
   if (planes.count * planes.pixels == 0) return;

@@ -19,6 +19,17 @@ void average_planes(const Stream& stream, const float* planes, Index count, View
 /// where fewer than two planes have a value.
 void disperse_planes(const Stream& stream, const float* planes, Index count, View2D<float> out);
 
+struct ChangeLayers {
+  View2D<float> before;  ///< The mean over the earlier planes, skipping NaN.
+  View2D<float> across;  ///< The last plane.
+  View2D<float> drop;    ///< The first minus the second.
+  View2D<float> score;   ///< That over the earlier planes' sample standard deviation, given three.
+};
+
+/// Compares the last of the planes with those before it.
+void measure_change(const Stream& stream, const float* planes, Index count,
+                    const ChangeLayers& out);
+
 /// Whole numbers, so that those of a plane's tiles add up to the same bits in any order.
 struct PlaneTally {
   static constexpr float steps_in_one = 1 << 22;

@@ -55,4 +55,8 @@ void apply_on_gpu(const Stream& stream, const PlaneStatistic& formula) {
   for_each_cell_on_gpu<pixel_block>(stream, formula.out.shape, formula);
 }
 
+void apply_on_gpu(const Stream& stream, const Change& formula) {
+  for_each_cell_on_gpu<pixel_block>(stream, formula.out.before.shape, formula);
+}
+
 }  // namespace halocorr::stack

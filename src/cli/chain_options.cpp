@@ -34,7 +34,7 @@ LinkParameters read_link_parameters(const Arguments& arguments, const LinkParame
 
 }  // namespace
 
-Options link_options(const std::string& stride) {
+Options link_options(const std::string& stride, const std::string& extended) {
   return with_area_options(
       {{"window", "RxC", "Samples among which neighbours are sought, odd, to 63 (default 15x29)"},
        {"stride", "RxC", "Samples in each cell of the output (default " + stride + ")"},
@@ -47,7 +47,9 @@ Options link_options(const std::string& stride) {
         "Amplitude dispersion of persistent scatterers (default 0.2; 0: none)"},
        wavelength_option(),
        dates_option(),
-       flatten_option()});
+       flatten_option(),
+       {"keep-state", "", "Store what a later run needs to add dates with --extend"},
+       extend_option(extended)});
 }
 
 LinkRequest read_link_request(const Arguments& arguments, const LinkParameters& usual,
@@ -61,7 +63,10 @@ LinkRequest read_link_request(const Arguments& arguments, const LinkParameters& 
           area.region,
           read_link_parameters(arguments, usual),
           arguments.number("wavelength"),
-          arguments.output("quicklook")};
+          arguments.output("quicklook"),
+          area.choice,
+          arguments.flag("keep-state"),
+          arguments.text("extend").value_or("")};
 }
 
 Options with_pair_options(Options own) {

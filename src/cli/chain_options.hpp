@@ -9,7 +9,7 @@
 namespace halocorr::cli {
 
 /// `stride` is the default that the help shows.
-Options link_options(const std::string& stride);
+Options link_options(const std::string& stride, const std::string& extended);
 
 /// Adds any lists that it reads to `lists`.
 LinkRequest read_link_request(const Arguments& arguments, const LinkParameters& usual,

@@ -1,6 +1,8 @@
 #include "src/cli/coherence_options.hpp"
 
+#include "runtime/compose.hpp"
 #include "runtime/option_values.hpp"
+#include "runtime/text.hpp"
 
 namespace halocorr::cli {
 namespace {
@@ -38,17 +40,41 @@ LayerChoice read_layers(const Arguments& arguments) {
 
 }  // namespace
 
+Options with_map_options(Options own) {
+  own.insert(
+      own.end(),
+      {{"extent", "intersection|union", "Of inputs on a map: what all cover (default), or any"},
+       {"bounds", "W,S,E,N", "Crop inputs on a map to these coordinates"},
+       {"bounds-lonlat", "W,S,E,N", "The same in degrees of longitude and latitude"}});
+  return own;
+}
+
+AreaChoice read_area_choice(Arguments arguments) {
+  arguments.give_way("bounds", {"bounds-lonlat"});
+  arguments.give_way("bounds-lonlat", {"bounds"});
+  const std::string extent = lower_case(trim(arguments.text("extent").value_or("intersection")));
+  if (extent != "union" && extent != "intersection")
+    refuse_value("extent", extent, "intersection or union");
+  AreaChoice choice{.is_union = extent == "union", .in_degrees = arguments.has("bounds-lonlat")};
+  if (choice.in_degrees && arguments.has("bounds"))
+    throw InputError(compose("`bounds` and `bounds-lonlat` both crop the inputs. Give one."));
+  const std::vector<double> sides =
+      arguments.numbers(choice.in_degrees ? "bounds-lonlat" : "bounds", "W,S,E,N");
+  if (!sides.empty()) choice.bounds = {sides[0], sides[1], sides[2], sides[3]};
+  return choice;
+}
+
 Options with_area_options(Options own) {
   own.insert(
       own.end(),
       {{"mask", "RASTER", "Zero or NaN excludes a sample (repeatable)", false, true},
        {"exclude", "RASTER", "Any value but zero excludes a sample (repeatable)", false, true},
        {"region", "R0:R1,C0:C1", "Crop the inputs to this half-open box"}});
-  return own;
+  return with_map_options(own);
 }
 
 Area read_area(const Arguments& arguments, const RasterSource& first) {
-  Area area;
+  Area area{.choice = read_area_choice(arguments)};
   for (const std::string& name : arguments.all("mask"))
     area.masks.push_back(companion_of(first, name));
   for (const std::string& name : arguments.all("exclude"))
@@ -77,7 +103,8 @@ CoherenceOptions read_coherence_options(const Arguments& arguments, const Raster
           .layers = read_layers(arguments),
           .quicklook = arguments.output("quicklook"),
           .more_masks = area.masks,
-          .exclusions = area.exclusions};
+          .exclusions = area.exclusions,
+          .area = area.choice};
 }
 
 RasterSource companion_of(const RasterSource& image, const std::string& name) {

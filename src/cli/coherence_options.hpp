@@ -12,8 +12,13 @@ struct Area {
   std::vector<RasterSource> masks;
   std::vector<RasterSource> exclusions;
   std::optional<Box> region;
+  AreaChoice choice;
 };
 
+Options with_map_options(Options own);
+AreaChoice read_area_choice(Arguments arguments);
+
+/// The masks and the region, and the options of the map.
 Options with_area_options(Options own);
 
 /// `first` is the first image.

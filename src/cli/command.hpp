@@ -51,6 +51,7 @@ Command filter_command();
 Command info_command();
 Command link_command();
 Command match_command();
+Command mosaic_command();
 Command simulate_cube_command();
 Command simulate_picture_command();
 Command simulate_record_command();

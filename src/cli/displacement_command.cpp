@@ -7,7 +7,8 @@ namespace {
 
 constexpr const char* displacement_examples =
     R"(Runs link, unwrap and timeseries. It leaves linked.nc, unwrapped.nc, timeseries.nc, velocity.png and
-velocity.tif in the folder, and --resume continues at whichever step was stopped.
+velocity.tif in the folder, and --resume continues at whichever step was stopped. OPERA's files of several
+bursts are linked burst by burst, and then joined.
 
 Examples:
   halocorr displacement cslc/*.h5 -o motion --window 17x33 --mask land.tif
@@ -31,7 +32,8 @@ void start_displacement(const Session& session) {
 }  // namespace
 
 Command displacement_command() {
-  Options own = with_series_options(with_pair_options(link_options("3x6")));
+  Options own =
+      with_series_options(with_pair_options(link_options("3x6", "the run in this folder")));
   own.push_back({"quicklook", "FILE.png", "Draw the velocity here too"});
   return {
       .name = "displacement",

@@ -1,3 +1,4 @@
+#include "runtime/compose.hpp"
 #include "runtime/option_values.hpp"
 #include "runtime/text.hpp"
 #include "src/cli/common_options.hpp"
@@ -15,8 +16,25 @@ Examples:
   halocorr export out.h5:/coherence -o coherence.tif
   halocorr export stack.h5:/coherence --index 0 -o first.png
   halocorr export stack.h5:/interferogram -o 'ifg/{pair}.int' --nodata 0
+  halocorr export pair.h5:/coherence -o map.tif --lat lat.rdr.full --lon lon.rdr.full
   halocorr export timeseries.nc:/displacement --at 120,300 -o history.csv
   halocorr export unwrapped.nc --to mintpy -o mintpy)";
+
+std::optional<Geocoding> read_geocoding(const Arguments& arguments) {
+  const auto latitude = arguments.text("lat");
+  const auto longitude = arguments.text("lon");
+  if (latitude && longitude) {
+    Geocoding geocoding{{*latitude}, {*longitude}};
+    geocoding.crs = arguments.text("crs").value_or(geocoding.crs);
+    geocoding.spacing = arguments.number("spacing");
+    return geocoding;
+  }
+  for (const char* name : {"lat", "lon", "crs", "spacing"}) {
+    if (arguments.has(name))
+      throw InputError(compose("`{}` is for geocoding, which needs both `lat` and `lon`.", name));
+  }
+  return std::nullopt;
+}
 
 void start_export(const Session& session) {
   const Arguments& arguments = session.arguments;
@@ -38,6 +56,7 @@ void start_export(const Session& session) {
     if (lower_case(*program) != "mintpy") refuse_value("to", *program, "mintpy");
     request.to_mintpy = true;
   }
+  request.geocoding = read_geocoding(arguments);
   summarise(session,
             run_export(session.ranks, request, read_run_options(session), session.console));
 }
@@ -57,6 +76,10 @@ Command export_command() {
       {"colorbar", "", "Draw that scale below it"},
       {"at", "ROW,COL", "Write this cell's values in all planes to a .csv (repeatable)", false,
        true},
+      {"lat", "RASTER", "Geocode: the latitude of each cell, or of each sample of the images"},
+      {"lon", "RASTER", "The longitude, likewise"},
+      {"crs", "EPSG:N", "The map's coordinate system (default EPSG:4326)"},
+      {"spacing", "S", "The side of its pixels, in its units (default: 0.7 of a cell's width)"},
       {"to", "mintpy", "Write a result of unwrap or timeseries as MintPy's files, in a folder"}};
   return {.name = "export",
           .summary = "Write a layer as GeoTIFF, ENVI, .npy, PNG or CSV, or a result for MintPy",

@@ -22,7 +22,7 @@ void start_link(const Session& session) {
 }  // namespace
 
 Command link_command() {
-  Options own = link_options("1x1");
+  Options own = link_options("1x1", "this result");
   own.push_back(
       {"quicklook", "FILE.png", "Draw the temporal coherence, last phase and scatterers"});
   return {.name = "link",

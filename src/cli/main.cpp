@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
   const std::vector commands{coherence_command(),
                              stack_command(),
                              link_command(),
+                             mosaic_command(),
                              filter_command(),
                              unwrap_command(),
                              timeseries_command(),

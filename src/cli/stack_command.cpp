@@ -1,3 +1,5 @@
+#include "runtime/option_values.hpp"
+#include "runtime/text.hpp"
 #include "src/cli/coherence_options.hpp"
 #include "src/cli/stack_options.hpp"
 #include "src/stack.hpp"
@@ -24,6 +26,11 @@ void start_stack(const Session& session) {
                            arguments, images.empty() ? RasterSource{} : images[0].image)};
   request.images = std::move(images);
   request.pairs = read_pair_rule(arguments).value_or(request.pairs);
+  request.extend = arguments.text("extend").value_or("");
+  if (const auto text = arguments.text("event")) {
+    request.event = parse_date(trim(*text));
+    if (!request.event) refuse_value("event", *text, "a date, such as 20180813 or 2018-08-13");
+  }
   summarise(session, run_stack(session.ranks, request, options, session.console));
 }
 
@@ -35,7 +42,9 @@ Command stack_command() {
       {"max-days", "D", "Drop pairs that span more days"},
       dates_option(),
       {"layers", "LIST", "From coherence (default), interferogram, amplitude, dispersion"},
-      flatten_option()};
+      flatten_option(),
+      {"event", "DATE", "Add layers of how far the coherence drops across this date"},
+      extend_option("this result")};
   return {.name = "stack",
           .summary = "The same for many pairs of a coregistered stack, reading each image once",
           .operands = {stack_operand()},

@@ -53,14 +53,29 @@ Option wavelength_option() {
   return {"wavelength", "METRES", "The radar's, to be recorded if the inputs state none"};
 }
 
+Option extend_option(const std::string& what) {
+  return {"extend", "EARLIER", "Add the new dates to " + what + ", which is left as it is"};
+}
+
 std::optional<std::string> read_pair_rule(const Arguments& arguments) {
   const auto rule = arguments.text("pairs");
   return rule && rule->starts_with('@') ? rule->substr(1) : rule;
 }
 
 GivenStack read_stack(const Arguments& arguments, std::vector<std::string>& lists) {
-  const auto images = read_sources(arguments, expand_lists(arguments.all("inputs"), lists));
-  const auto phases = expand_lists(arguments.all("flatten"), lists);
+  const bool may_be_gone = arguments.has("extend");
+  const auto listed = expand_image_lists(arguments.all("inputs"), lists, may_be_gone);
+  std::vector<std::string> names(listed.size());
+  std::ranges::transform(listed, names.begin(), &ListedImage::name);
+  std::vector<RasterSource> images = read_sources(arguments, names);
+  for (std::size_t i = 0; i < images.size(); ++i) images[i].header = listed[i].header;
+  const auto phases = expand_lists(arguments.all("flatten"), lists, may_be_gone);
+  // A file of several images may have a phase for each.
+  for (const RasterSource& file : std::exchange(images, {})) {
+    std::ranges::move(
+        phases.size() > listed.size() && !may_be_gone ? images_in(file) : std::vector{file},
+        std::back_inserter(images));
+  }
   if (!phases.empty() && phases.size() != images.size()) {
     throw InputError(
         compose("`flatten` gives {} phases for {} inputs. Give one for each, in their order, "

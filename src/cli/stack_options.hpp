@@ -12,6 +12,9 @@ Option dates_option();
 Option flatten_option();
 Option wavelength_option();
 
+/// `what` names the thing that is extended.
+Option extend_option(const std::string& what);
+
 std::optional<std::string> read_pair_rule(const Arguments& arguments);
 
 struct GivenStack {

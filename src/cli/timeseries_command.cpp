@@ -22,7 +22,8 @@ void start_timeseries(const Session& session) {
           read_sources(arguments, expand_lists(arguments.all("inputs"), options.protected_files)),
       .options = read_series_options(arguments),
       .wavelength = arguments.number("wavelength"),
-      .quicklook = arguments.output("quicklook")};
+      .quicklook = arguments.output("quicklook"),
+      .area = read_area_choice(arguments)};
   for (const std::string& name : expand_lists(arguments.all("coherence"), options.protected_files))
     request.coherences.push_back(
         companion_of(request.inputs.empty() ? RasterSource{} : request.inputs[0], name));
@@ -36,15 +37,15 @@ Command timeseries_command() {
                      false, true, true},
                     wavelength_option(),
                     {"quicklook", "FILE.png", "Draw the velocity"}};
-  return {
-      .name = "timeseries",
-      .summary = "Each date's displacement, and the velocity, from unwrapped pairs",
-      .operands = {{"inputs", "INPUT", "The pairs; @FILE stands for those that it lists", true,
-                    true}},
-      .options = with_run_options({"output", "FILE", "The HDF5 result (required)", true},
-                                  with_stop_options(with_raster_options(with_series_options(own)))),
-      .examples = timeseries_examples,
-      .run = start_timeseries};
+  return {.name = "timeseries",
+          .summary = "Each date's displacement, and the velocity, from unwrapped pairs",
+          .operands = {{"inputs", "INPUT", "The pairs; @FILE stands for those that it lists", true,
+                        true}},
+          .options = with_run_options(
+              {"output", "FILE", "The HDF5 result (required)", true},
+              with_stop_options(with_raster_options(with_series_options(with_map_options(own))))),
+          .examples = timeseries_examples,
+          .run = start_timeseries};
 }
 
 }  // namespace halocorr::cli

@@ -26,7 +26,8 @@ void start_unwrap(const Session& session) {
                         .masks = area.masks,
                         .exclusions = area.exclusions,
                         .wavelength = arguments.number("wavelength"),
-                        .quicklook = arguments.output("quicklook")};
+                        .quicklook = arguments.output("quicklook"),
+                        .extend = arguments.text("extend").value_or("")};
   if (const auto name = arguments.text("coherence")) request.coherence = companion_of(input, *name);
   session.console.count_in("planes");
   summarise(session,
@@ -41,6 +42,7 @@ Command unwrap_command() {
       {"mask", "RASTER", "Zero or NaN excludes a cell (repeatable)", false, true},
       {"exclude", "RASTER", "Any value but zero excludes a cell (repeatable)", false, true},
       wavelength_option(),
+      {"extend", "EARLIER", "Copy the pairs that have not changed from this result"},
       {"quicklook", "FILE.png", "Draw the first plane before and after, and its components"}};
   return {
       .name = "unwrap",

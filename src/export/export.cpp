@@ -17,12 +17,23 @@ namespace {
 RunSummary export_alone(Communicator& alone, const ExportRequest& request,
                         const RunOptions& options, Observer& observer) {
   allow_many_open_files();
+  const bool is_table = !request.points.empty() || extension_of(options.output) == ".csv";
+  if (request.geocoding && (request.to_mintpy || is_table))
+    throw InputError(
+        compose("`lat` and `lon` are for a map, such as a .tif file. Leave them out."));
   if (request.to_mintpy) return export_to_mintpy(alone, request, options, observer);
-  const std::shared_ptr<RasterReader> first = open_raster(request.source, SampleKind::any);
-  tell_remarks(first->info(), observer);
-  check_band_was_used(request.source, first->info());
-  if (!request.points.empty() || extension_of(options.output) == ".csv")
-    return export_points(alone, request, *first, options, observer);
+  ReaderPointer source = open_raster(request.source, SampleKind::any);
+  tell_remarks(source->info(), observer);
+  check_band_was_used(request.source, source->info());
+  if (is_table) return export_points(alone, request, *source, options, observer);
+  std::vector<std::string> files = source->info().files;
+  std::optional<Geocoder> geocoder;
+  if (request.geocoding) {
+    geocoder.emplace(*request.geocoding, source->info(), observer);
+    std::ranges::copy(geocoder->files(), std::back_inserter(files));
+    source = geocoder->put_on_map(std::move(source));
+  }
+  const std::shared_ptr<RasterReader> first = std::move(source);
   std::vector<ExportedPlane> planes = plan_export(request, *first, options.output);
   // Those that are there go first, so that none is added to the files of another raster.
   if (options.if_exists() == IfExists::compare) {
@@ -35,9 +46,9 @@ RunSummary export_alone(Communicator& alone, const ExportRequest& request,
     std::stable_partition(planes.begin(), planes.end(), is_ended);
     std::stable_partition(planes.begin(), planes.end(), is_begun);
   }
-  ExportWork work(first, planes, options);
+  ExportWork work(first, planes, geocoder ? &*geocoder : nullptr, options);
   CommandJob job{.command = "export",
-                 .inputs = first->info().files,
+                 .inputs = files,
                  .bytes_read = [&] { return work.bytes_read(); },
                  .stages = [&](JobContext& /*context*/) { return Stages{work.stage()}; }};
   std::set<std::string> names;

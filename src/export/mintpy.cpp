@@ -107,7 +107,7 @@ std::vector<Axis> plane_axes(const RasterSet& rasters) {
 }
 
 MintpyFile stack_of(const EarlierResult& result, const std::string& folder, Observer& observer) {
-  UnwrappedPairs pairs({{result.path()}}, {}, observer);
+  UnwrappedPairs pairs({{result.path()}}, {}, {}, observer);
   pairs.drop_void_pairs(observer);
   const Index count = std::ssize(pairs.entries());
   MintpyFile file{folder + "/inputs", "ifgramStack.h5", pairs.rasters()};

@@ -37,13 +37,15 @@ void convert_row(ConstBytes stored, const Encoding& from, const Encoding& to, By
 }  // namespace
 
 ExportWork::ExportWork(std::shared_ptr<RasterReader> first,
-                       const std::vector<ExportedPlane>& planes, const RunOptions& options)
+                       const std::vector<ExportedPlane>& planes, const Geocoder* geocoder,
+                       const RunOptions& options)
     : first_(std::move(first)),
       planes_(planes),
+      geocoder_(geocoder),
       if_exists_(options.if_exists()),
       shape_(first_->info().shape),
       encoding_(planes.at(0).output.info.encoding) {
-  if (planes.size() == 1 || first_->info().outer_shape.empty()) return;
+  if (planes.size() == 1 || geocoder != nullptr || first_->info().outer_shape.empty()) return;
   RasterSource all = planes[0].source;
   all.band.reset();
   first_ = cube_ = open_planes(all);
@@ -79,12 +81,13 @@ void ExportWork::economise(Observer& /*observer*/) { caching_ = !first_->drop_ca
 ExportWork::Source ExportWork::open(Index plane) const {
   const RasterSource& source = planes_[plane].source;
   if (cube_) return {cube_, (source.band.value_or(1) - 1) * shape_.rows};
-  std::shared_ptr<RasterReader> reader = open_raster(source, SampleKind::any);
+  ReaderPointer reader = open_raster(source, SampleKind::any);
+  if (geocoder_ != nullptr) reader = geocoder_->put_on_map(std::move(reader));
   if (reader->info().encoding.type != first_->info().encoding.type)
     throw InputError(
         compose("{} has bands of several types. Export each with `band`.", reader->info().name));
   if (!caching_) reader->drop_cache();
-  return {reader, 0};
+  return {std::move(reader), 0};
 }
 
 Jobs ExportWork::read(const Tile& tile) {

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "io/export/exported_file.hpp"
+#include "src/export/geocoding.hpp"
 #include "src/export/plan.hpp"
 #include "src/run/job.hpp"
 
@@ -13,9 +14,9 @@ namespace halocorr {
 /// planes follow one another.
 class ExportWork final : public TileWork {
  public:
-  /// `first` is the source, open at its first plane.
+  /// `first` is the source, open at its first plane, and on the map if there is a `geocoder`.
   ExportWork(std::shared_ptr<RasterReader> first, const std::vector<ExportedPlane>& planes,
-             const RunOptions& options);
+             const Geocoder* geocoder, const RunOptions& options);
 
   [[nodiscard]] Stage stage();
   [[nodiscard]] Index bytes_read() const { return bytes_read_ + (cube_ ? cube_->bytes_read() : 0); }
@@ -48,6 +49,7 @@ class ExportWork final : public TileWork {
   std::shared_ptr<RasterReader> first_;
   std::shared_ptr<RasterReader> cube_;  ///< All planes of an array, which may share chunks.
   const std::vector<ExportedPlane>& planes_;
+  const Geocoder* geocoder_;
   IfExists if_exists_;
   Shape shape_;
   Encoding encoding_;

@@ -165,6 +165,7 @@ class JobRun {
     RankReport own{
         ranks_.host(),         context_.placement, stages.largest_plan(),       stages.done(),
         peak_resident_bytes(), job_.bytes_read(),  context_.other_bytes_written};
+    own.work.amount -= context_.work_reused;
     own.work.busy.reduce += reduction_seconds;
     if (output_) {
       for (const auto& file : output_->files()) own.bytes_written += file->file().bytes_written();
@@ -177,6 +178,7 @@ class JobRun {
     summary_.pairs = std::move(context_.pairs);
     summary_.planes = std::move(context_.planes);
     summary_.unconverged_cells = context_.unconverged_cells;
+    summary_.planes_reused = context_.planes_reused;
     summary_.work_total =
         stages.total_amount() > 0 ? stages.total_amount() : summary_.work_computed;
     summary_.work_resumed = context_.was_complete ? summary_.work_total - summary_.work_computed

@@ -31,6 +31,8 @@ struct JobContext {
   std::vector<PairFigures> pairs;
   std::optional<Index> unconverged_cells;
   std::vector<PlaneFigures> planes;
+  std::optional<Index> planes_reused;
+  Index work_reused = 0;  ///< Of what this rank has streamed, the amount that it only copied.
 };
 
 /// One pass of the pipeline. A stage that earlier attempts have finished has nothing to stream,

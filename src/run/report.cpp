@@ -61,6 +61,7 @@ std::string report_json(const std::string& command, const RunSummary& summary,
               {"bytes_read", summary.bytes_read},
               {"bytes_written", summary.bytes_written}};
   if (summary.unconverged_cells) report["unconverged_cells"] = *summary.unconverged_cells;
+  if (summary.planes_reused) report["planes_reused"] = *summary.planes_reused;
   for (const PairFigures& pair : summary.pairs) {
     report["pairs"].push_back(
         {{"reference", printable(pair.reference)},
@@ -90,6 +91,8 @@ std::string join_reports(const std::string& command, const std::vector<std::stri
   for (const std::string& text : std::span(reports).subspan(1)) {
     const Json& step = each.emplace_back(Json::parse(text));
     add(all, step, {"work_total", "work_computed", "work_resumed", "bytes_read", "bytes_written"});
+    if (step.contains("planes_reused"))
+      all["planes_reused"] = all.value("planes_reused", 0) + step["planes_reused"].get<Index>();
     for (const char* key : {"status", "wall_s"}) all[key] = step.at(key);
     for (const Json& rank : step.at("per_rank")) {
       Json& own = all["per_rank"].at(rank.at("rank").get<std::size_t>());

@@ -9,6 +9,14 @@
 #include "runtime/text.hpp"
 
 namespace halocorr {
+namespace {
+
+std::string maker_of(const Hdf5Contents& contents) {
+  const std::string command = find_text(contents.attributes, "command");
+  return command == "mosaic" ? find_text(contents.attributes, "mosaic_of") : command;
+}
+
+}  // namespace
 
 std::unique_ptr<RasterReader> open_layer(const std::string& result, const std::string& layer,
                                          Index plane) {
@@ -20,7 +28,7 @@ std::optional<EarlierResult> EarlierResult::open(const RasterSource& source,
   if (!is_regular_file(source.name) || !is_hdf5_file(source.name)) return std::nullopt;
   Hdf5Contents contents = list_hdf5_contents(source.name);
   if (find_text(contents.attributes, "halocorr_version").empty() ||
-      std::ranges::count(commands, find_text(contents.attributes, "command")) == 0)
+      (!commands.empty() && std::ranges::count(commands, maker_of(contents)) == 0))
     return std::nullopt;
   return EarlierResult(source.name, std::move(contents));
 }
@@ -43,6 +51,8 @@ EarlierResult::EarlierResult(std::string path, Hdf5Contents contents)
   for (std::size_t i = 0; i < indices.size(); i += 2)
     pairs_.push_back({index_at(i), index_at(i + 1)});
 }
+
+std::string EarlierResult::command() const { return maker_of(contents_); }
 
 void EarlierResult::refuse_damaged(const std::string& part) const {
   throw InputError(
@@ -73,9 +83,13 @@ std::vector<Index> EarlierResult::counts(const std::string& name, std::size_t si
   return values;
 }
 
-void EarlierResult::pass_on_grid(ResultLayout& layout) const {
+CellGrid EarlierResult::cell_grid() const {
   const std::vector<Index> looks = counts("looks", 2);
-  const CellGrid grid{parse_box("region", find_text(attributes(), "region")), {looks[0], looks[1]}};
+  return {parse_box("region", find_text(attributes(), "region")), {looks[0], looks[1]}};
+}
+
+void EarlierResult::pass_on_grid(ResultLayout& layout) const {
+  const CellGrid grid = cell_grid();
   if (grid.cells() != Shape{layout.axes.at(0).length, layout.axes.at(1).length})
     refuse_damaged("the shape");
   place_cells(layout, grid);

@@ -14,12 +14,17 @@ std::unique_ptr<RasterReader> open_layer(const std::string& result, const std::s
 /// A result of one command, as the input of another.
 class EarlierResult {
  public:
-  /// Absent unless `source` is the whole of a result that one of the `commands` wrote.
+  /// Absent unless `source` is the whole of a result that one of the `commands` wrote, or any
+  /// command if there are none.
   static std::optional<EarlierResult> open(const RasterSource& source,
                                            const std::vector<std::string>& commands);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] std::string command() const { return find_text(contents_.attributes, "command"); }
+
+  /// For a mosaic, the command that made its parts.
+  [[nodiscard]] std::string command() const;
+
+  [[nodiscard]] const Hdf5Contents& contents() const { return contents_; }
   [[nodiscard]] const Attributes& attributes() const { return contents_.attributes; }
   [[nodiscard]] bool has(const std::string& layer) const {
     return contents_.find(layer) != nullptr;
@@ -36,16 +41,18 @@ class EarlierResult {
   [[nodiscard]] const std::vector<Date>& dates() const { return dates_; }
   [[nodiscard]] const std::vector<Pair>& pairs() const { return pairs_; }
 
-  /// Makes a layout of the same cells say, as this result does, where they lie among the samples of
-  /// the first images.
+  /// Where its cells lie among the samples of the first images.
+  [[nodiscard]] CellGrid cell_grid() const;
+
+  /// Makes a layout of the same cells say the same.
   void pass_on_grid(ResultLayout& layout) const;
 
   void pass_on(const std::string& attribute, ResultLayout& layout) const;
 
+  [[noreturn]] void refuse_damaged(const std::string& part) const;
+
  private:
   EarlierResult(std::string path, Hdf5Contents contents);
-
-  [[noreturn]] void refuse_damaged(const std::string& part) const;
 
   std::string path_;
   Hdf5Contents contents_;

@@ -3,27 +3,79 @@
 #include <numeric>
 
 #include "io/files/file.hpp"
+#include "io/formats/products.hpp"
 #include "runtime/compose.hpp"
+#include "src/sar/burst_names.hpp"
 #include "src/sar/companions.hpp"
 #include "src/sar/coregistration.hpp"
 
 namespace halocorr {
+namespace {
+
+/// Null for those that are absent.
+std::vector<ReaderPointer> open_images(const std::vector<SlcSource>& sources, Observer& observer) {
+  std::vector<RasterSource> named;
+  for (const SlcSource& source : sources) {
+    if (!source.is_absent) named.push_back(source.image);
+  }
+  choose_common_channel(named, observer);
+  std::vector<ReaderPointer> images;
+  auto next = named.begin();
+  for (const SlcSource& source : sources)
+    images.push_back(source.is_absent ? nullptr : open_raster(*next++, SampleKind::complex));
+  return images;
+}
+
+/// Neighbouring bursts overlap on one lattice, but their speckle has nothing in common.
+void refuse_several_bursts(const std::vector<ReaderPointer>& images) {
+  const RasterInfo* first = nullptr;
+  for (const ReaderPointer& image : images) {
+    const auto area = image ? area_of(image->info()) : std::nullopt;
+    if (!area || burst_in_name(image->info().name).empty()) continue;
+    if (first == nullptr) first = &image->info();
+    if (burst_in_name(first->name) == burst_in_name(image->info().name) ||
+        (first->georeferencing && place_on(*first->georeferencing, *area) == whole(first->shape)))
+      continue;
+    throw InputError(
+        compose("{} and {} are of different bursts. Run each burst alone and join the results with "
+                "halocorr mosaic, or give them all to halocorr displacement.",
+                first->name, image->info().name));
+  }
+}
+
+}  // namespace
 
 SlcInputs::SlcInputs(const std::vector<SlcSource>& sources, const CoherenceOptions& options,
-                     Observer& observer)
+                     Observer& observer, const std::optional<NamedArea>& earlier)
     : order_(sources.size()), phases_(sources.size()) {
   allow_many_open_files();
   std::iota(order_.begin(), order_.end(), 0);
   std::vector<RasterSource> named(sources.size());
   std::ranges::transform(sources, named.begin(), &SlcSource::image);
-  all_.open(
-      named, [](const RasterSource& source) { return open_raster(source, SampleKind::complex); },
-      observer);
+  std::vector<ReaderPointer> opened = open_images(sources, observer);
+  refuse_several_bursts(opened);
+  const CommonArea area(opened, earlier, options.area, observer);
+  RasterInfo absent{.format = "absent"};
+  std::vector<std::optional<MapArea>> covered(sources.size());
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (!opened[i]) continue;
+    covered[i] = area_of(opened[i]->info());
+    opened[i] = area.fit(std::move(opened[i]));
+    absent.shape = opened[i]->info().shape;
+  }
+  if (const std::optional<MapArea>& common = area.area())
+    std::tie(absent.georeferencing, absent.shape) = std::pair(common->grid, common->shape);
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    absent.name = sources[i].image.name;
+    all_.add(opened[i] ? std::move(opened[i]) : make_void_reader(absent), observer);
+  }
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const std::optional<RasterSource>& source = sources[i].phase;
-    if (!source) continue;
+    if (!source || sources[i].is_absent) continue;
+    const Shape shape = covered[i].value_or(MapArea{{}, image(0).shape}).shape;
     std::shared_ptr<RasterReader> phase =
-        open_raster(with_fallback(*source, image(0).shape, SampleType::float32), SampleKind::real);
+        area.fit(open_raster(with_fallback(*source, shape, SampleType::float32), SampleKind::real),
+                 covered[i]);
     const RasterInfo& given = phase->info();
     if (given.format == "headerless" && !given.encoding.big_endian && image(0).format == "gamma")
       observer.warn(compose(
@@ -32,7 +84,7 @@ SlcInputs::SlcInputs(const std::vector<SlcSource>& sources, const CoherenceOptio
   }
   std::vector<RasterSource> masks = options.more_masks;
   if (options.mask) masks.insert(masks.begin(), *options.mask);
-  mask_ = add_masks(all_, masks, options.exclusions, mask_attributes_, observer);
+  mask_ = add_masks(all_, masks, options.exclusions, mask_attributes_, observer, area);
   all_.check_bands_were_used(named);
   warn_if_not_coregistered(images(), observer);
 }

@@ -2,6 +2,7 @@
 
 #include "src/coherence.hpp"
 #include "src/run/cell_grid.hpp"
+#include "src/sar/common_area.hpp"
 
 namespace halocorr {
 
@@ -21,8 +22,9 @@ struct SlcRasters {
 /// The images of a pair or a stack with their phases and masks, open and on one grid.
 class SlcInputs {
  public:
+  /// `earlier` is the area of the absent images, if that is known.
   SlcInputs(const std::vector<SlcSource>& sources, const CoherenceOptions& options,
-            Observer& observer);
+            Observer& observer, const std::optional<NamedArea>& earlier = {});
 
   [[nodiscard]] Index size() const { return std::ssize(order_); }
   [[nodiscard]] const RasterInfo& image(Index index) const { return all_.info(order_.at(index)); }
@@ -36,6 +38,9 @@ class SlcInputs {
 
   /// Of the images, their phases and the masks.
   [[nodiscard]] std::vector<std::string> files() const;
+
+  /// For each image, its place among the sources.
+  [[nodiscard]] const std::vector<Index>& order() const { return order_; }
 
   /// Image `order[i]` becomes image i.
   void reorder(const std::vector<Index>& order);

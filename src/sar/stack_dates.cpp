@@ -39,20 +39,7 @@ Dates stated_dates(const SlcInputs& inputs) {
 
 Dates find_own_dates(const SlcInputs& inputs, Observer& observer) {
   if (auto named = dates_despite_headers(inputs, observer)) return *named;
-  for (Index i = 0; i < inputs.size(); ++i) {
-    const RasterInfo& image = inputs.image(i);
-    const std::vector<Date> in_name = find_dates(image.name);
-    const std::optional<Date> date = image.radar.date;
-    if (!date || !date_in_path(image.name, false)) continue;
-    // A name may have the local date, where the header has that of Greenwich.
-    if (std::ranges::any_of(
-            in_name, [&](Date other) { return std::chrono::abs(other - *date).count() <= 1; }))
-      continue;
-    observer.warn(
-        compose("the header of {} has the date {}, which is used, but its name has another. If "
-                "the name is right, give `dates`.",
-                image.name, to_string(*date)));
-  }
+  for (Index i = 0; i < inputs.size(); ++i) warn_of_other_date_in_name(inputs.image(i), observer);
   return stated_dates(inputs);
 }
 
@@ -67,12 +54,28 @@ std::vector<Date> dates_of_pair(const RasterInfo& info) {
   return found;
 }
 
-void check_stack_size(Index images, const std::optional<std::vector<Date>>& given) {
+void warn_of_other_date_in_name(const RasterInfo& image, Observer& observer) {
+  const std::optional<Date> date = image.radar.date;
+  if (!date || image.bands > 1 || !date_in_path(image.name, false)) return;
+  // A name may have the local date, where the header has that of Greenwich.
+  if (std::ranges::any_of(find_dates(image.name),
+                          [&](Date other) { return std::chrono::abs(other - *date).count() <= 1; }))
+    return;
+  observer.warn(
+      compose("the header of {} has the date {}, which is used, but its name has another. If "
+              "the name is right, give `dates`.",
+              image.name, to_string(*date)));
+}
+
+void check_stack_size(Index images) {
   if (images < 2 || images > max_dates) {
     throw InputError(
         fmt::format("a stack has from 2 to {} images, not {}. Name them, or give @list.txt.",
                     max_dates, images));
   }
+}
+
+void check_date_count(Index images, const std::optional<std::vector<Date>>& given) {
   if (given && !given->empty() && std::ssize(*given) != images) {
     throw InputError(
         compose("`dates` lists {} dates for {} inputs. Give one for each, in their order.",

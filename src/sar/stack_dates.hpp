@@ -5,8 +5,14 @@
 
 namespace halocorr {
 
-/// Refuses too few or too many images, and dates that were `given` for another number of them.
-void check_stack_size(Index images, const std::optional<std::vector<Date>>& given);
+/// Refuses too few or too many images.
+void check_stack_size(Index images);
+
+/// Refuses dates that were `given` for another number of images.
+void check_date_count(Index images, const std::optional<std::vector<Date>>& given);
+
+/// For an image whose header has a date.
+void warn_of_other_date_in_name(const RasterInfo& image, Observer& observer);
 
 /// The dates in the names of the images or of their folders, if those all differ where the headers
 /// repeat a date. Says so, if it returns them.

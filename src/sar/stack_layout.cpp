@@ -33,14 +33,6 @@ void declare_coordinates(ResultLayout& layout, std::size_t axis, const std::stri
 
 }  // namespace
 
-Attributes stack_attributes(const SlcInputs& inputs) {
-  Attributes attributes = listed_attributes("inputs", inputs.images());
-  std::vector<const RasterInfo*> phases(inputs.size());
-  for (Index i = 0; i < inputs.size(); ++i) phases[i] = inputs.phase(i);
-  append(attributes, listed_attributes("flatten", phases));
-  return attributes;
-}
-
 void add_dates(ResultLayout& layout, std::size_t axis, const std::vector<Date>& dates) {
   if (dates.empty()) return;
   std::vector<std::string> names(dates.size());

@@ -7,9 +7,6 @@
 
 namespace halocorr {
 
-/// The images and their phases, and how they were read.
-Attributes stack_attributes(const SlcInputs& inputs);
-
 /// Adds `/dates` along an axis, and the same as CF's `/time`, unless there are none.
 void add_dates(ResultLayout& layout, std::size_t axis, const std::vector<Date>& dates);
 

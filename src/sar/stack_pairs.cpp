@@ -34,12 +34,18 @@ class PairChooser {
     }
   }
 
-  void add_from_file(const std::string& path, Observer& observer) {
+  void add_from_file(const std::string& path, const std::vector<Index>& listed,
+                     Observer& observer) {
+    std::vector<DateTable::Row> rows = read_pair_list(path, observer);
+    if (is_itab(rows)) {
+      observer.note(fmt::format(
+          "using the pairs of {} as those of GAMMA's itab, which counts the images from 1.", path));
+      rows = from_itab(path, rows, listed);
+    }
     std::map<Pair, Index> lines;
-    for (const auto& [number, words] : read_pair_list(path, observer)) {
+    for (const auto& [number, words] : rows) {
       const std::string place = fmt::format("{}, line {}", path, number);
-      // A baseline may follow two dates. More columns of indices are a table of another kind, such
-      // as GAMMA's itab, which counts from 1.
+      // A baseline may follow two dates. More columns of indices are a table of another kind.
       const bool annotated =
           words.size() > 2 && parse_date(words[0]) && parse_date(words[1]) && !parse_date(words[2]);
       if (words.size() != 2 && !annotated) {
@@ -65,6 +71,28 @@ class PairChooser {
   [[nodiscard]] const std::vector<Pair>& pairs() const { return pairs_; }
 
  private:
+  /// An itab with one reference pairs that with itself too. Such a line is passed over.
+  [[nodiscard]] std::vector<DateTable::Row> from_itab(const std::string& path,
+                                                      const std::vector<DateTable::Row>& rows,
+                                                      const std::vector<Index>& listed) const {
+    std::vector<DateTable::Row> used;
+    for (const auto& [line, words] : rows) {
+      if (parse_count(words[3]) == 0) continue;
+      DateTable::Row pair{line};
+      for (const std::string& word : {words[0], words[1]}) {
+        const Index number = parse_count(word).value_or(0);
+        if (number < 1 || number > images_) {
+          throw InputError(fmt::format(
+              "{}, line {}: there is no image {}. An itab counts the images from 1 to {}.", path,
+              line, word, images_));
+        }
+        pair.words.push_back(std::to_string(listed.empty() ? number - 1 : listed.at(number - 1)));
+      }
+      if (pair.words[0] != pair.words[1]) used.push_back(pair);
+    }
+    return used;
+  }
+
   void add(Pair pair) {
     if (max_days_) {
       const auto days = std::chrono::abs(dates_.at(pair.secondary) - dates_.at(pair.reference));
@@ -115,7 +143,7 @@ bool names_pair_file(const std::string& rule) {
 
 std::vector<Pair> choose_pairs(const std::string& rule, Index images,
                                const std::vector<Date>& dates, std::optional<double> max_days,
-                               Observer& observer) {
+                               Observer& observer, const std::vector<Index>& listed) {
   if (max_days && dates.empty()) {
     throw InputError(
         compose("`max-days` needs the date of every input, and not all have one. Give `dates`."));
@@ -131,7 +159,7 @@ std::vector<Pair> choose_pairs(const std::string& rule, Index images,
   } else if (kind == "reference" && parts.size() == 2) {
     chooser.add_from_reference(std::string(parts[1]));
   } else if (names_pair_file(rule) && is_present(rule)) {
-    chooser.add_from_file(rule, observer);
+    chooser.add_from_file(rule, listed, observer);
   } else {
     refuse_value("pairs", rule, "sequential:N, reference:K, all, or a file that exists");
   }

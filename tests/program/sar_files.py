@@ -106,7 +106,7 @@ def roi_pac(image, stem):
 
 def envi(image, stem, more="", interleave=None):
     """With `interleave`, the image is the second of two bands."""
-    code = {"c8": 6, "f4": 4, "i2": 2, "u1": 1}[image.dtype.str[1:]]
+    code = {"c8": 6, "f8": 5, "f4": 4, "i2": 2, "u1": 1}[image.dtype.str[1:]]
     bands = (
         np.stack([image[::-1], image], {"bsq": 0, "bil": 1, "bip": 2}[interleave])
         if interleave

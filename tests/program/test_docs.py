@@ -10,6 +10,7 @@ import pytest
 import rioxarray
 import sar_files as sar
 import snaphu
+from frames import make_frame, save_on_map
 from harness import PROGRAM, ROOT, execute, halocorr, speckle_pair
 from records import make_record
 
@@ -62,6 +63,16 @@ def make_scenes():
         swath.truncate(13509 * 21632 * 4)
 
 
+def make_geometry_and_frame():
+    os.mkdir("merged/geom_reference")
+    for name, degrees in zip(("lat", "lon"), 34 + 1e-4 * np.indices((60, 90)), strict=True):
+        header = Path(sar.envi(degrees, name)).with_suffix(".hdr")
+        header.rename(f"merged/geom_reference/{name}.rdr.full.hdr")
+        os.rename(f"{name}.img", f"merged/geom_reference/{name}.rdr.full")
+    make_frame(17, shape=(40, 60), first_date="2020-07-01", folder="frame")
+    sar.gdal("gdal_translate", save_on_map(np.ones((90, 90), np.uint8), "land"), "land.tif")
+
+
 def make_others():
     halocorr("simulate", "stack", "-o", "slcs", "--shape", "30x60", "--dates", 5)
     for name in ("record.bin", "board1.bin", "board2.bin", "cell.abf"):
@@ -88,6 +99,8 @@ def make_results_read_by(script):
 def test_commands_of_a_page_work_in_their_order(lines):
     make_scenes()
     make_others()
+    if any("frame/" in line or "--lat" in line for line in lines):
+        make_geometry_and_frame()
     make_results_read_by("\n".join(lines))
     script = [DIGITIZER]
     for line in lines:

@@ -174,8 +174,8 @@ def truncated_tiff(image):
         (without(sar.snap, "q_x.img"), ["q_x.img is missing"]),
         (lambda image: sar.envi(image, "x", interleave="bil"), ["2 bands", "--band"]),
         (
-            lambda image: sar.opera(image, "x", (470005, *sar.UTM_GRID[1:])),
-            ["(470005, 5550000)", "(470000, 5550000)"],
+            lambda image: sar.opera(image, "x", (470002.5, *sar.UTM_GRID[1:])),
+            ["(470002.5, 5550000)", "(470000, 5550000)"],
         ),
         (
             lambda image: sar.envi(image, "x", sar.MAP_INFO.replace("32,", "33,")),

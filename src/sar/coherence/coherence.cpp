@@ -35,8 +35,9 @@ RunSummary run_coherence(Communicator& ranks, const CoherenceRequest& request,
   append(layout.attributes, image_attributes("reference", inputs.image(0), dates[0]));
   append(layout.attributes, image_attributes("secondary", inputs.image(1), dates[1]));
   append(layout.attributes, input_attributes("flatten", inputs.phase(0)));
-  return run_pairs(ranks, {"coherence", request.options, inputs, grid, {{0, 1}}, std::move(layout)},
-                   options, observer);
+  return run_pairs(
+      ranks, {"coherence", request.options, inputs, grid, {.pairs = {{0, 1}}}, std::move(layout)},
+      options, observer);
 }
 
 }  // namespace halocorr

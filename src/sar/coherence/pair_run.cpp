@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "kernels/stack/stack.hpp"
 #include "runtime/compose.hpp"
 #include "src/sar/coherence/pair_work.hpp"
@@ -30,10 +32,10 @@ void warn_of_looks(const CoherenceOptions& options, Observer& observer) {
 /// `sums` are those of a `PairWork`.
 std::vector<PairFigures> figures_of(const PairRun& run, const std::vector<Int128>& sums) {
   std::vector<PairFigures> figures;
-  for (std::size_t i = 0; i < run.pairs.size(); ++i) {
+  for (std::size_t i = 0; i < run.plan.pairs.size(); ++i) {
     const auto valid = static_cast<double>(sums[2 * i]);
-    figures.push_back({run.inputs.image(run.pairs[i].reference).name,
-                       run.inputs.image(run.pairs[i].secondary).name,
+    figures.push_back({run.inputs.image(run.plan.pairs[i].reference).name,
+                       run.inputs.image(run.plan.pairs[i].secondary).name,
                        valid / static_cast<double>(run.grid.cells().count())});
     if (run.options.layers.coherence && valid > 0)
       figures.back().mean_coherence =
@@ -44,10 +46,10 @@ std::vector<PairFigures> figures_of(const PairRun& run, const std::vector<Int128
 
 /// Names each image that has no valid cell in any plane, or else the pair that has none.
 void warn_of_voids(const PairRun& run, const std::vector<Int128>& sums, Observer& observer) {
-  const std::size_t pairs = run.pairs.size();
+  const std::size_t pairs = run.plan.pairs.size();
   std::vector<bool> is_seen(run.inputs.size());
   for (std::size_t i = 0; i < sums.size() / 2; ++i) {
-    const Pair pair = i < pairs ? run.pairs[i] : Pair{Index(i - pairs), Index(i - pairs)};
+    const Pair pair = i < pairs ? run.plan.pairs[i] : Pair{Index(i - pairs), Index(i - pairs)};
     if (sums[2 * i] > 0) is_seen[pair.reference] = is_seen[pair.secondary] = true;
   }
   const bool is_any_seen = std::ranges::count(is_seen, true) > 0;
@@ -57,7 +59,7 @@ void warn_of_voids(const PairRun& run, const std::vector<Int128>& sums, Observer
   };
   for (std::size_t i = 0; i < sums.size() / 2; ++i) {
     if (sums[2 * i] > 0) continue;
-    const Pair pair = i < pairs ? run.pairs[i] : Pair{Index(i - pairs), Index(i - pairs)};
+    const Pair pair = i < pairs ? run.plan.pairs[i] : Pair{Index(i - pairs), Index(i - pairs)};
     const std::string& reference = run.inputs.image(pair.reference).name;
     const std::string& secondary = run.inputs.image(pair.secondary).name;
     if (i >= pairs || is_seen[pair.reference] != is_seen[pair.secondary]) {
@@ -72,6 +74,19 @@ void warn_of_voids(const PairRun& run, const std::vector<Int128>& sums, Observer
   for (const std::string& text : voids)
     observer.warn(text + ". Zero, NaN and no-data samples are not valid.");
   if (!is_any_seen) warn_of_mask_sense(run.inputs, observer);
+}
+
+std::deque<ScratchPlane> reused_planes(const PairRun& run) {
+  std::deque<ScratchPlane> planes;
+  const Shape cells = run.grid.cells();
+  for (const std::optional<Index> plane : run.plan.reused) {
+    for (const Layer& layer : run.layout.layers) {
+      if (!plane || layer.axes.size() < 3) continue;
+      planes.push_back(
+          run.earlier->plane(layer.name, *plane, cells.rows, cells.cols * size_of(layer.type)));
+    }
+  }
+  return planes;
 }
 
 }  // namespace
@@ -98,17 +113,20 @@ RunSummary run_pairs(Communicator& ranks, PairRun run, const RunOptions& options
                      Observer& observer) {
   warn_of_looks(run.options, observer);
   const LayerChoice layers = run.options.layers;
-  if (!layers.coherence && !layers.interferogram && !layers.amplitude) run.pairs.clear();
-  std::vector used(run.inputs.size(), layers.dispersion);
-  for (const Pair pair : run.pairs) used[pair.reference] = used[pair.secondary] = true;
-  const SlcRasters rasters = run.inputs.rasters(used);
+  if (!layers.coherence && !layers.interferogram && !layers.amplitude) run.plan = {};
+  const SlcRasters rasters = run.inputs.rasters(run.plan.images_used(run.inputs.size(), layers));
+  std::deque<ScratchPlane> planes = reused_planes(run);
+  std::vector<ScratchPlane*> reused(planes.size());
+  std::ranges::transform(planes, reused.begin(), [](ScratchPlane& plane) { return &plane; });
 
-  PairWork work(run.options, rasters, run.pairs, run.grid, run.layout);
+  PairWork work(run.options, rasters, run.plan, reused, run.grid, run.layout);
   CommandJob job = work.job(run.command, run.layout, hdf5_output(options.output));
   job.inputs = run.inputs.files();
+  if (run.earlier != nullptr) run.earlier->attach(job);
   job.before_publishing = [&](JobContext& context) {
     const std::vector<Int128> sums = work.total_sums(*context.reduction);
     context.pairs = figures_of(run, sums);
+    if (run.earlier != nullptr) context.planes_reused = run.plan.count_reused();
     warn_of_voids(run, sums, observer);
   };
   job.quicklook = {run.options.quicklook, [&] {

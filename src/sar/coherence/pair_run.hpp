@@ -1,7 +1,8 @@
 #pragma once
 
 #include "src/sar/coherence/layout.hpp"
-#include "src/sar/stack_pairs.hpp"
+#include "src/sar/coherence/pair_plan.hpp"
+#include "src/sar/extended_result.hpp"
 
 // The steps that `coherence` and `stack` share.
 
@@ -15,8 +16,9 @@ struct PairRun {
   const CoherenceOptions& options;
   const SlcInputs& inputs;
   CellGrid grid;
-  std::vector<Pair> pairs;
+  PairPlan plan;
   ResultLayout layout;
+  const ExtendedResult* earlier = nullptr;
 };
 
 /// Computes and writes the result. Collective; call it inside `Communicator::together`.

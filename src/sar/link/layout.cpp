@@ -36,8 +36,9 @@ ResultLayout link_layout(const LinkRequest& request, const SlcInputs& inputs, co
        {"ps_threshold", parameters.ps_threshold}},
       std::move(layers),
       {{"date", inputs.size()}, {"ministack", ceil_div(inputs.size(), parameters.ministack)}});
+  if (request.keep_state) layout.attributes.emplace_back("keep_state", Index{1});
+  append(layout.attributes, area_attributes(request.area));
   append(layout.attributes, inputs.mask_attributes());
-  append(layout.attributes, stack_attributes(inputs));
   add_dates(layout, date_axis, dates);
   supply_wavelength(layout, request.wavelength, observer);
   return layout;

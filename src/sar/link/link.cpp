@@ -3,11 +3,10 @@
 #include <deque>
 
 #include "runtime/compose.hpp"
-#include "runtime/text.hpp"
 #include "src/sar/link/layout.hpp"
 #include "src/sar/link/quicklook.hpp"
+#include "src/sar/link/setup.hpp"
 #include "src/sar/link/work.hpp"
-#include "src/sar/stack_dates.hpp"
 
 namespace halocorr {
 namespace {
@@ -29,52 +28,72 @@ void warn_of_dates_without_phase(const SlcInputs& inputs, const std::vector<Inde
       inputs.image(dates[0]).name));
 }
 
+/// Has the planes of the full ministacks copied from the result that is extended.
+void copy_finished_planes(const ExtendedResult& earlier, const LinkSetup& setup, Index dates,
+                          std::deque<ScratchPlane>& planes, CopyWork& copies) {
+  const Shape cells = setup.grid.cells();
+  const std::vector<Layer>& layers = setup.layout.layers;
+  for (const auto& [name, count] : {std::pair{link_layers::phase, dates},
+                                    {link_layers::ministack_coherence, setup.first_ministack}}) {
+    for (Index i = 0; i < count; ++i) {
+      planes.push_back(earlier.plane(name, i, cells.rows, cells.cols * Index{sizeof(float)}));
+      copies.add(planes.back(), std::ranges::find(layers, name, &Layer::name) - layers.begin(), i);
+    }
+  }
+}
+
 }  // namespace
 
 RunSummary run_link(Communicator& ranks, const LinkRequest& request, const RunOptions& options,
                     Observer& observer) {
   const LinkParameters& parameters = request.parameters;
-  const Index count = std::ssize(request.images);
-  validate(parameters, count, parameters.stride);
-  check_stack_size(count, request.dates);
-  SlcInputs inputs(request.images, {.more_masks = request.masks, .exclusions = request.exclusions},
-                   observer);
-  const std::vector<Date> dates = sort_by_date(inputs, request.dates, observer);
-  const CellGrid grid{make_cell_grid(inputs.image(0), {1, 1}, request.region).region,
-                      parameters.stride};
-  validate(parameters, count, grid.region.shape());
-  if (parameters.window.count() < linking::least_neighbours) {
-    observer.warn(compose(
-        "`window` {} has fewer than {} samples, so the temporal coherence is NaN everywhere.",
-        to_string(parameters.window), linking::least_neighbours));
-  }
+  const LinkSetup setup(request, observer);
+  const SlcInputs& inputs = setup.inputs;
+  const std::optional<ExtendedResult>& earlier = setup.stack.earlier();
+  const Index count = inputs.size();
+  const Index reused = setup.first_ministack * parameters.ministack;
 
   CommandJob job{.command = "link",
                  .inputs = inputs.files(),
-                 .layout = link_layout(request, inputs, grid, dates, observer),
+                 .layout = setup.layout,
                  .output = hdf5_output(options.output)};
   job.bytes_read = [all = rasters_of(inputs, {0, count}).rasters] { return all.bytes_read(); };
-  const auto passes = linking::Pass::plan(parameters, count, grid.region.shape());
-  LinkState state(passes[0].geometry());
+  const auto passes = linking::Pass::plan(parameters, count, setup.grid.region.shape(),
+                                          setup.first_ministack, request.keep_state);
+  LinkState state(passes[0].geometry(), parameters.compressed);
+  std::deque<ScratchPlane> finished;
+  CopyWork copies;
+  if (earlier) {
+    state.take_from(*earlier, setup.first_ministack);
+    copy_finished_planes(*earlier, setup, reused, finished, copies);
+    observer.note(compose("using the phases of {} dates from {}, and linking the last {}.", reused,
+                          earlier->path(), count - reused));
+  }
+  if (request.keep_state) state.keep(count / parameters.ministack, job.layout, copies);
   std::deque<LinkWork> works;
   Stages stages;
   for (const linking::Pass& pass : passes) {
     stages.push_back(
-        works.emplace_back(pass, rasters_of(inputs, pass.dates()), grid, job.layout, state)
+        works.emplace_back(pass, rasters_of(inputs, pass.dates()), setup.grid, job.layout, state)
             .stage());
   }
+  if (!copies.is_empty()) stages.push_back(copies.stage());
   job.stages = [&](JobContext& /*context*/) { return stages; };
+  if (earlier) earlier->attach(job);
   job.before_publishing = [&](JobContext& context) {
     std::vector<Index> without_phase;
     Index unconverged = 0;
     for (std::size_t i = 0; i < passes.size(); ++i) {
       const std::vector<Int128> sums = works[i].total_sums(*context.reduction);
-      for (Index date = 0; date < passes[i].dates().size(); ++date) {
-        if (sums[2 * date] == 0) without_phase.push_back(passes[i].dates().begin + date);
+      const Range dates = passes[i].dates();
+      for (Index date = dates.begin; date < dates.end; ++date) {
+        if (sums[2 * (date - dates.begin)] == 0 && !setup.stack.is_absent(date))
+          without_phase.push_back(date);
       }
       unconverged += static_cast<Index>(sums.back());
     }
     context.unconverged_cells = unconverged;
+    if (earlier) context.planes_reused = reused;
     warn_of_dates_without_phase(inputs, without_phase, observer);
   };
   job.quicklook = {request.quicklook,

@@ -1,7 +1,5 @@
 #include "src/sar/link/work.hpp"
 
-#include <fmt/format.h>
-
 #include "kernels/stack/stack.hpp"
 #include "src/sar/link/layout.hpp"
 
@@ -17,8 +15,8 @@ RasterWork::Needs needs_of(const linking::Pass& pass, LinkState& state) {
                           .planes = {{link_layers::phase, pass.dates()},
                                      {link_layers::ministack_coherence, pass.ministacks()}}};
   if (!pass.is_first()) needs.reads = state.planes(pass.ministacks().begin, pass.compressed_read());
+  if (pass.passes_on()) needs.writes = state.planes(pass.ministacks().end, pass.compressed_kept());
   if (pass.is_last()) return needs;
-  needs.writes = state.planes(pass.ministacks().end, pass.compressed_kept());
   for (const char* layer : {link_layers::temporal_coherence, link_layers::amplitude,
                             link_layers::neighbours, link_layers::ps})
     needs.planes[layer] = {};
@@ -26,20 +24,6 @@ RasterWork::Needs needs_of(const linking::Pass& pass, LinkState& state) {
 }
 
 }  // namespace
-
-std::vector<ScratchPlane*> LinkState::planes(Index next_ministack, Range compressed) {
-  std::vector<ScratchPlane*> chosen;
-  const auto add = [&](const char* kind, Index number, Shape shape, Index value_bytes) {
-    const std::string name = fmt::format("{}-{}", kind, number);
-    chosen.push_back(
-        &planes_.try_emplace(name, name, shape.rows, shape.cols * value_bytes).first->second);
-  };
-  add("samples", next_ministack, geometry_.samples, sizeof(linking::SampleHistory));
-  add("cells", next_ministack, geometry_.cells(), sizeof(linking::CellHistory));
-  for (Index ministack = compressed.begin; ministack < compressed.end; ++ministack)
-    add("compressed", ministack, geometry_.samples, sizeof(Complex));
-  return chosen;
-}
 
 LinkWork::LinkWork(const linking::Pass& pass, const SlcRasters& inputs, const CellGrid& grid,
                    const ResultLayout& layout, LinkState& state)

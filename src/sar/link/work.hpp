@@ -2,22 +2,10 @@
 
 #include "kernels/linking/pass.hpp"
 #include "src/run/raster_work.hpp"
+#include "src/sar/link/state.hpp"
 #include "src/sar/slc_inputs.hpp"
 
 namespace halocorr {
-
-/// The scratch planes through which the passes of `link` hand on their state.
-class LinkState {
- public:
-  explicit LinkState(const linking::Geometry& geometry) : geometry_(geometry) {}
-
-  /// The samples' and the cells' histories up to a ministack, and then some compressed images.
-  std::vector<ScratchPlane*> planes(Index next_ministack, Range compressed);
-
- private:
-  linking::Geometry geometry_;
-  std::map<std::string, ScratchPlane> planes_;
-};
 
 /// One pass of `link`. Its sums are a `PlaneTally` for each of its dates, and then the count of
 /// unconverged cells.

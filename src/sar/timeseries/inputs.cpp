@@ -15,13 +15,27 @@
 #include "src/sar/unwrap/work.hpp"
 
 namespace halocorr {
+
 UnwrappedPairs::UnwrappedPairs(const std::vector<RasterSource>& inputs,
-                               const std::vector<RasterSource>& coherences, Observer& observer) {
+                               const std::vector<RasterSource>& coherences,
+                               const AreaChoice& choice, Observer& observer) {
   allow_many_open_files();
+  std::vector<std::optional<EarlierResult>> results;
+  std::vector<ReaderPointer> rasters;
   for (const RasterSource& source : inputs) {
-    auto result = EarlierResult::open(source, {"unwrap", "coherence", "stack", "filter", "link"});
-    result ? add_result(*result, observer) : add_raster(source, observer);
-    if (&source == inputs.data()) result_ = std::move(result);
+    results.push_back(
+        EarlierResult::open(source, {"unwrap", "coherence", "stack", "filter", "link"}));
+    rasters.push_back(results.back() ? nullptr : open_raster(source, SampleKind::real));
+  }
+  if (std::ranges::all_of(results, std::logical_not())) {
+    area_ = CommonArea(rasters, {}, choice, observer);
+  } else if (choice.bounds || choice.is_union) {
+    throw InputError(compose("`bounds` and `extent` are for rasters. A result keeps its grid."));
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const std::optional<EarlierResult>& result = results[i];
+    result ? add_result(*result, observer) : add_raster(area_.fit(std::move(rasters[i])), observer);
+    if (i == 0) result_ = result;
   }
   if (entries_.empty())
     throw InputError("no unwrapped pair is given. Name a result of unwrap, or rasters.");
@@ -64,14 +78,14 @@ void UnwrappedPairs::add_result(const EarlierResult& result, Observer& observer)
   is_temporal_ = true;
 }
 
-void UnwrappedPairs::add_raster(const RasterSource& source, Observer& observer) {
-  const Index phase = rasters_.add(open_raster(source, SampleKind::real), observer);
+void UnwrappedPairs::add_raster(ReaderPointer raster, Observer& observer) {
+  const Index phase = rasters_.add(std::move(raster), observer);
   const std::vector<Date> dates = dates_of_pair(rasters_.info(phase));
   if (dates.empty()) {
     throw InputError(
         compose("{} does not say which pair it is. Put both dates into its name, as in "
                 "20180106_20180130.tif.",
-                source.name));
+                rasters_.info(phase).name));
   }
   entries_.push_back({{}, phase});
   pair_dates_.push_back({dates[0], dates[1]});
@@ -90,9 +104,9 @@ void UnwrappedPairs::add_coherences(const std::vector<RasterSource>& sources, Ob
   for (std::size_t i = 0; i < entries_.size(); ++i)
     waiting.emplace(std::minmax(pair_dates_[i][0], pair_dates_[i][1]), i);
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    const Index raster = rasters_.add(
-        open_raster(with_fallback(sources[i], shape(), SampleType::float32), SampleKind::real),
-        observer);
+    const RasterSource source =
+        with_fallback(sources[i], area_.unmapped_shape().value_or(shape()), SampleType::float32);
+    const Index raster = rasters_.add(area_.fit(open_raster(source, SampleKind::real)), observer);
     if (sources.size() == 1) {
       common_coherence_ = raster;
       return;

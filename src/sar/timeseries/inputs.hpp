@@ -1,5 +1,6 @@
 #pragma once
 
+#include "src/sar/common_area.hpp"
 #include "src/sar/earlier_result.hpp"
 
 namespace halocorr {
@@ -16,7 +17,8 @@ class UnwrappedPairs {
   };
 
   UnwrappedPairs(const std::vector<RasterSource>& inputs,
-                 const std::vector<RasterSource>& coherences, Observer& observer);
+                 const std::vector<RasterSource>& coherences, const AreaChoice& choice,
+                 Observer& observer);
 
   [[nodiscard]] const RasterSet& rasters() const { return rasters_; }
   [[nodiscard]] Shape shape() const { return rasters_.info(0).shape; }
@@ -43,11 +45,12 @@ class UnwrappedPairs {
   using DatesOfPair = std::array<Date, 2>;
 
   void add_result(const EarlierResult& result, Observer& observer);
-  void add_raster(const RasterSource& source, Observer& observer);
+  void add_raster(ReaderPointer raster, Observer& observer);
   void add_coherences(const std::vector<RasterSource>& sources, Observer& observer);
   void number_dates();
   void check_wavelengths() const;
 
+  CommonArea area_;
   RasterSet rasters_{"All pairs must be on one grid, with the same looks."};
   std::vector<Entry> entries_;
   std::vector<DatesOfPair> pair_dates_;  ///< Of the entries, until their dates are numbered.

@@ -93,7 +93,7 @@ class TimeSeriesWork final : public RasterWork {
 
 RunSummary run_timeseries(Communicator& ranks, const TimeSeriesRequest& request,
                           const RunOptions& options, Observer& observer) {
-  UnwrappedPairs input(request.inputs, request.coherences, observer);
+  UnwrappedPairs input(request.inputs, request.coherences, request.area, observer);
   const TimeSeriesOptions choices = completed(request.options, input.has_temporal_coherence());
   const double wavelength = require_wavelength(input.rasters(), request.wavelength);
   if (const auto gap = find_gap(pairs_in(input), input.dates()))
@@ -105,6 +105,7 @@ RunSummary run_timeseries(Communicator& ranks, const TimeSeriesRequest& request,
     observer.warn("with only two dates, the velocity is NaN everywhere.");
   const Cell reference = find_reference(input, choices, observer);
   ResultLayout layout = timeseries_layout(input, choices, reference);
+  append(layout.attributes, area_attributes(request.area));
   supply_wavelength(layout, request.wavelength, observer);
 
   TimeSeriesWork work(input, layout, reference,

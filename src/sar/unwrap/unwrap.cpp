@@ -79,8 +79,28 @@ std::vector<Layer> layers_of(const Interferograms& input) {
                                     {{"long_name", "interferometric coherence"}}}};
 }
 
-void report_planes(const Interferograms& input, const std::vector<UnwrapFigures>& figures,
+/// Checks the result to extend, and says which of its planes may serve again.
+KnownPlanes planes_known_to(const ExtendedResult& earlier, const Interferograms& input,
+                            ResultLayout& layout, Observer& observer) {
+  if (input.dates.empty() || input.pairs.empty()) {
+    throw InputError(compose("`extend` matches pairs by their dates, and {} has no dated pairs.",
+                             input.info().name));
+  }
+  earlier.adopt(layout, input.rasters, observer);
+  return {earlier, input.pairs, input.dates,
+          std::span(layout.layers).first(input.is_linked() ? 2 : 3), input.info().plane_shape()};
+}
+
+void write_checksums(const std::vector<UnwrapWork::Outcome>& outcomes, const RowWriter& to) {
+  std::vector<std::uint32_t> checksums(outcomes.size());
+  std::ranges::transform(outcomes, checksums.begin(), &UnwrapWork::Outcome::checksum);
+  to.write({0, 1}, std::as_bytes(std::span(checksums)));
+}
+
+void report_planes(const Interferograms& input, const std::vector<UnwrapWork::Outcome>& outcomes,
                    JobContext& context) {
+  std::vector<UnwrapFigures> figures(outcomes.size());
+  std::ranges::transform(outcomes, figures.begin(), &UnwrapWork::Outcome::figures);
   const auto cells = static_cast<double>(input.info().plane_shape().count());
   for (Index i = 0; i < input.planes(); ++i) {
     const UnwrapFigures& own = figures[i];
@@ -129,16 +149,39 @@ RunSummary run_unwrap(Communicator& ranks, const UnwrapRequest& request, RunOpti
   const double looks = looks_of(input, request);
   parameters.emplace_back("nlooks", looks);
 
-  UnwrapWork work(input.rasters, sources, input.planes(), looks, !input.is_linked());
+  ResultLayout layout = input.layout(parameters, layers_of(input));
+  supply_wavelength(layout, request.wavelength, observer);
+  std::optional<KnownPlanes> known;
+  const bool has_checksums = !input.dates.empty() && !input.pairs.empty();
+  if (has_checksums) {
+    known.emplace();
+    layout.layers.push_back({unwrap_layers::checksum,
+                             SampleType::uint32,
+                             {2},
+                             {{"long_name", "CRC-32 of all that went into the pair"}}});
+  }
+  std::optional<ExtendedResult> earlier;
+  if (!request.extend.empty())
+    known = planes_known_to(earlier.emplace(request.extend, "unwrap"), input, layout, observer);
+
+  UnwrapWork work(input.rasters, sources, input.planes(), looks, !input.is_linked(),
+                  std::move(known));
   CommandJob job{
       .command = "unwrap",
-      .layout = input.layout(parameters, layers_of(input)),
+      .layout = layout,
       .output = hdf5_output(options.output),
       .stages = [&](JobContext& context) { return Stages{work.stage(context.placement.device)}; }};
-  supply_wavelength(job.layout, request.wavelength, observer);
   job.reads(input.rasters);
+  if (earlier) earlier->attach(job);
   job.before_publishing = [&](JobContext& context) {
-    report_planes(input, work.figures(*context.reduction), context);
+    const std::vector<UnwrapWork::Outcome> outcomes = work.outcomes(*context.reduction);
+    report_planes(input, outcomes, context);
+    if (earlier) {
+      context.planes_reused = std::ranges::count(outcomes, true, &UnwrapWork::Outcome::was_known);
+      observer.note(compose("{} of the {} pairs are unchanged, and were copied from {}.",
+                            context.planes_reused.value_or(0), outcomes.size(), earlier->path()));
+    }
+    if (has_checksums && ranks.is_root()) write_checksums(outcomes, context.layers.back());
     if (input.is_linked() && ranks.is_root())
       copy_layer(*input.result->planes(link_layers::temporal_coherence), context.layers.at(2));
   };

@@ -3,12 +3,12 @@
 namespace halocorr {
 namespace {
 
-constexpr Index figures_per_plane = 5;
+constexpr Index figures_per_plane = 7;
 
 }  // namespace
 
 UnwrapWork::UnwrapWork(const RasterSet& rasters, Sources sources, Index planes, double looks,
-                       bool copies_coherence)
+                       bool copies_coherence, std::optional<KnownPlanes> known)
     : ReadingWork(rasters, rasters.info(0).plane_shape().rows),
       coherence_name_(rasters.info(sources.coherence.raster).name),
       sources_{std::move(sources.phase), std::move(sources.coherence), std::move(sources.mask),
@@ -17,6 +17,7 @@ UnwrapWork::UnwrapWork(const RasterSet& rasters, Sources sources, Index planes, 
       looks_(looks),
       output_bytes_{4 * shape_.count(), 2 * shape_.count(),
                     copies_coherence ? 4 * shape_.count() : 0},
+      known_(std::move(known)),
       computed_(planes),
       sums_(figures_per_plane * planes) {}
 
@@ -27,6 +28,7 @@ Stage UnwrapWork::stage(Device device) {
           .before =
               [this](JobContext& context) {
                 writers_ = context.layers;
+                context_ = &context;
                 return true;
               },
           .why_large = "a plane is unwrapped as a whole, by one rank. "};
@@ -65,8 +67,23 @@ Jobs UnwrapWork::read(const Tile& tile) {
   return jobs;
 }
 
+bool UnwrapWork::fill_if_void(const Tile& tile) const {
+  if (!known_) return false;
+  bool are_all_known = true;
+  for (Index unit = 0; unit < tile.units.size(); ++unit) {
+    Outcome& own = computed_[tile.units.begin + unit];
+    for (std::size_t i = 0; i < sources_.size(); ++i)
+      own.checksum =
+          crc_of(tile.inputs[i].subspan(unit * input_bytes(i), input_bytes(i)), own.checksum);
+    own.was_known = known_->has(tile.units.begin + unit, own.checksum);
+    are_all_known = are_all_known && own.was_known;
+  }
+  return are_all_known;
+}
+
 void UnwrapWork::compute(const Stream& stream, const Tile& tile) const {
   for (Index unit = 0; unit < tile.units.size(); ++unit) {
+    if (computed_[tile.units.begin + unit].was_known) continue;
     const auto input = [&](std::size_t i) -> RasterView {
       const std::optional<PlaneSource>& source = sources_.at(i);
       if (!source) return {};
@@ -78,7 +95,7 @@ void UnwrapWork::compute(const Stream& stream, const Tile& tile) const {
       return {reinterpret_cast<T*>(&tile.outputs[i][unit * output_bytes_[i]]), shape_};
     };
     try {
-      computed_[tile.units.begin + unit] = unwrapper_->run(
+      computed_[tile.units.begin + unit].figures = unwrapper_->run(
           stream, {input(0), input(1), looks_, input(2), input(3)},
           {output(0, float{}), output(1, std::uint16_t{}), output(2, float{})}, tile.scratch);
     } catch (const InputError& error) {
@@ -88,6 +105,14 @@ void UnwrapWork::compute(const Stream& stream, const Tile& tile) const {
 }
 
 void UnwrapWork::write(const Tile& tile) const {
+  for (Index unit = 0; known_ && unit < tile.units.size(); ++unit) {
+    Outcome& own = computed_[tile.units.begin + unit];
+    if (!own.was_known) continue;
+    std::vector<Bytes> layers(output_bytes_.size());
+    for (std::size_t i = 0; i < layers.size(); ++i)
+      layers[i] = tile.outputs[i].subspan(unit * output_bytes_[i], output_bytes_[i]);
+    own.figures = known_->read(tile.units.begin + unit, layers);
+  }
   for (std::size_t i = 0; i < output_bytes_.size(); ++i) {
     if (output_bytes_[i] > 0) writers_.at(i).write(tile.units.scaled(shape_.rows), tile.outputs[i]);
   }
@@ -95,19 +120,22 @@ void UnwrapWork::write(const Tile& tile) const {
 
 void UnwrapWork::retire(const Tile& tile) {
   for (Index plane = tile.units.begin; plane < tile.units.end; ++plane) {
-    const UnwrapFigures& own = computed_[plane];
+    const auto& [own, checksum, was_known] = computed_[plane];
+    if (was_known) ++context_->work_reused;
     std::ranges::copy(std::array{own.valid_cells, own.labelled_cells, own.components, own.steps,
-                                 Index{own.converged}},
+                                 Index{own.converged}, Index{checksum}, Index{was_known}},
                       sums_.begin() + figures_per_plane * plane);
   }
 }
 
-std::vector<UnwrapFigures> UnwrapWork::figures(Reduction& reduction) const {
+std::vector<UnwrapWork::Outcome> UnwrapWork::outcomes(Reduction& reduction) const {
   std::vector<Int128> totals = sums_;
   reduction.add_up(totals);
-  std::vector<UnwrapFigures> all;
+  std::vector<Outcome> all;
   for (std::span rest(totals); !rest.empty(); rest = rest.subspan(figures_per_plane))
-    all.push_back({Index(rest[0]), Index(rest[1]), Index(rest[2]), Index(rest[3]), rest[4] != 0});
+    all.push_back({{Index(rest[0]), Index(rest[1]), Index(rest[2]), Index(rest[3]), rest[4] != 0},
+                   std::uint32_t(rest[5]),
+                   rest[6] != 0});
   return all;
 }
 

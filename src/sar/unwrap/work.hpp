@@ -3,13 +3,15 @@
 #include "kernels/unwrapping/unwrapping.hpp"
 #include "src/run/job.hpp"
 #include "src/run/reading_work.hpp"
+#include "src/sar/unwrap/known_planes.hpp"
 
 namespace halocorr {
 
-/// The first layers of the result, in their order.
+/// The first two layers of the result, and the last of one with dated pairs.
 namespace unwrap_layers {
 inline constexpr const char* unwrapped = "unwrapped";
 inline constexpr const char* component = "component";
+inline constexpr const char* checksum = "input_checksum";
 }  // namespace unwrap_layers
 
 /// Where one of a kernel's inputs is, for each plane of the result.
@@ -28,18 +30,27 @@ class UnwrapWork final : public ReadingWork {
     std::optional<PlaneSource> subtracted;
   };
 
-  /// If it `copies_coherence`, that is the result's third layer.
+  /// What became of one plane.
+  struct Outcome {
+    UnwrapFigures figures;
+    std::uint32_t checksum = 0;
+    bool was_known = false;
+  };
+
+  /// If it `copies_coherence`, that is the result's third layer. Without `known` planes, it takes
+  /// no checksums.
   UnwrapWork(const RasterSet& rasters, Sources sources, Index planes, double looks,
-             bool copies_coherence);
+             bool copies_coherence, std::optional<KnownPlanes> known);
 
   /// Plans the transforms.
   Stage stage(Device device);
 
   /// Collective, after the stage.
-  [[nodiscard]] std::vector<UnwrapFigures> figures(Reduction& reduction) const;
+  [[nodiscard]] std::vector<Outcome> outcomes(Reduction& reduction) const;
 
   [[nodiscard]] Footprint footprint(Device device, Index units) const override;
   Jobs read(const Tile& tile) override;
+  [[nodiscard]] bool fill_if_void(const Tile& tile) const override;
   void compute(const Stream& stream, const Tile& tile) const override;
   void write(const Tile& tile) const override;
   void retire(const Tile& tile) override;
@@ -62,8 +73,10 @@ class UnwrapWork final : public ReadingWork {
   std::vector<Index> output_bytes_;  ///< Of one plane of each layer.
   std::unique_ptr<const Unwrapper> unwrapper_;
   std::vector<RowWriter> writers_;
-  mutable std::vector<UnwrapFigures> computed_;  ///< Each tile sets only its own.
-  std::vector<Int128> sums_;                     ///< The same as numbers, once they are retired.
+  std::optional<KnownPlanes> known_;
+  JobContext* context_ = nullptr;
+  mutable std::vector<Outcome> computed_;  ///< Each tile sets only its own.
+  std::vector<Int128> sums_;               ///< The same as numbers, once they are retired.
 };
 
 }  // namespace halocorr
