@@ -117,7 +117,14 @@ void run_pass(Call& call, const Pass& pass, const SlcStack& stack, const Carried
   const Stream& stream = call.stream();
   const linking::Geometry& geometry = pass.geometry();
   const Range all{0, geometry.cells().rows};
-  call.for_each_band({all.size(), pass.halo().size()}, [&](Range rows, Band& band) {
+  Bands bands{all.size(), pass.halo().size()};
+  if (stream.device() == Device::gpu) {
+    // A GPU cannot be interrupted within a band, and takes a second or two for so many operations.
+    constexpr double operations = 4e12;
+    bands.most =
+        1 + static_cast<Index>(operations / pass.operations_per_cell()) / geometry.cells().cols;
+  }
+  call.for_each_band(bands, [&](Range rows, Band& band) {
     const Range held = pass.halo().around(rows).within(all);
     const Range samples = geometry.sample_rows(held);
     linking::PassRows tile{.rows = rows,
