@@ -25,9 +25,9 @@ check() {
   "${PYTHON:-python3}" -m venv venv
   if [[ $2 == wheel ]]; then
     venv/bin/pip wheel --quiet --no-deps --wheel-dir wheels "$root"
-    source=file://$(echo "$folder"/wheels/*.whl)
+    source=$(echo "$folder"/wheels/*.whl)
   fi
-  venv/bin/pip install --quiet --no-cache-dir "halocorr @ $source"
+  venv/bin/pip install --quiet --no-cache-dir "$source"
   venv/bin/python -W error - "$cuda" <<'END'
 import sys, numpy, halocorr
 print("CUDA", halocorr.cuda_version, "computes on the", halocorr.default_device())
