@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(halocorr VERSION 0.1.1 LANGUAGES C CXX
+project(halocorr VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "InSAR coherence, correlation and image algebra on GPU clusters")
 
 option(HALOCORR_CUDA "Build the GPU back end if there is a CUDA toolkit" ON)

@@ -26,5 +26,7 @@ halocorr=(mpirun --bind-to none -n 2 "$root/build/bin/halocorr")
 "${halocorr[@]}" simulate stack -o "$folder/stack" --shape 600x1500 --dates 24 --seed 1 --overwrite
 "${halocorr[@]}" displacement "$folder"/stack/20*.npy -o "$folder/motion" --wavelength 0.05546576 \
   --overwrite
+"${halocorr[@]}" stack "$folder"/stack/20*.npy -o "$folder/stack.h5" --looks 3x6 \
+  --quicklook "$folder/stack.png" --overwrite
 echo "The result is $folder/coherence.h5, and its picture $folder/coherence.png"
-echo "The map of velocity is $folder/motion/velocity.png"
+echo "The map of velocity is $folder/motion/velocity.png, and that of coherence $folder/stack.png"

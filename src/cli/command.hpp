@@ -38,6 +38,7 @@ struct Command {
   Options options;
   std::string examples;
   void (*run)(const Session& session);
+  std::string group = "Commands";  ///< Its heading in the program's help.
 };
 
 Command calc_command();

@@ -29,11 +29,14 @@ std::string version_text() {
 
 std::string overview(const std::vector<Command>& commands) {
   std::string text =
-      "InSAR coherence of full scenes, and correlation of long records, on GPU clusters.\n"
+      "From SAR images to maps of ground motion, and other work on large arrays, on GPU clusters.\n"
       "Usage: halocorr COMMAND [OPTIONS]\n"
-      "       halocorr --help | --version\n\nCommands:\n";
-  for (const Command& command : commands)
+      "       halocorr --help | --version\n";
+  std::string group;
+  for (const Command& command : commands) {
+    if (std::exchange(group, command.group) != command.group) text += "\n" + group + ":\n";
     text += fmt::format("  {:<17} {}\n", command.name, command.summary);
+  }
   return text + overview_examples + "\n";
 }
 
