@@ -15,24 +15,33 @@ from results import Section
 CHUNK = 512
 
 
-def compress(source: Path, target: Path, shuffle: bool) -> None:
-    """Writes the file that h5py would at its default level, but on every core."""
+def compress(
+    source: Path,
+    target: Path,
+    shuffle: bool,
+    chunk: int = CHUNK,
+    mantissa: int = 23,
+    level: int = 4,
+) -> None:
+    """Writes the file that h5py would, but on every core. It keeps so many bits of each mantissa."""
     import h5py
 
     image = np.load(source, mmap_mode="r")
 
     def encode(corner: tuple[int, ...]) -> bytes:
-        part = image[corner[0] : corner[0] + CHUNK, corner[1] : corner[1] + CHUNK]
-        whole = np.pad(part, [(0, CHUNK - side) for side in part.shape])
+        part = image[corner[0] : corner[0] + chunk, corner[1] : corner[1] + chunk]
+        whole = np.zeros((chunk, chunk), image.dtype)
+        whole[: len(part), : part.shape[1]] = part
+        whole.view(np.int32)[...] &= -1 << (23 - mantissa)
         stored = whole.view(np.uint8).reshape(-1, image.itemsize)
-        return zlib.compress(np.ascontiguousarray(stored.T if shuffle else stored).data, 4)
+        return zlib.compress(np.ascontiguousarray(stored.T if shuffle else stored).data, level)
 
-    corners = list(itertools.product(*(range(0, side, CHUNK) for side in image.shape)))
+    corners = list(itertools.product(*(range(0, side, chunk) for side in image.shape)))
     with h5py.File(target, "w") as file, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        filters = {"chunks": (CHUNK, CHUNK), "compression": "gzip", "shuffle": shuffle}
+        filters = {"chunks": (chunk, chunk), "compression": "gzip", "shuffle": shuffle}
         dataset = file.create_dataset("slc", image.shape, image.dtype, **filters)
-        for corner, chunk in zip(corners, pool.map(encode, corners), strict=True):
-            dataset.id.write_direct_chunk(corner, chunk)
+        for corner, encoded in zip(corners, pool.map(encode, corners), strict=True):
+            dataset.id.write_direct_chunk(corner, encoded)
 
 
 def h5py_seconds(path: Path) -> float:

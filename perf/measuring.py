@@ -9,7 +9,7 @@ import sys
 import time
 import timeit
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,9 @@ class Bench:
 
     def simulate(self, *words: object) -> None:
         output_of(self.bin / "halocorr", "simulate", *words)
+
+    def on_cpu(self) -> "Bench":
+        return replace(self, device="cpu")
 
     def on_gpu(self, target: float) -> float | None:
         """For a target that holds only there."""

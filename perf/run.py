@@ -26,6 +26,7 @@ import mintpy_program
 import python_kernels
 import record_kernels
 import record_program
+import scipy_program
 import stack_program
 import unwrap_program
 from measuring import Bench, Figures, default_bin, output_of
@@ -35,6 +36,7 @@ PARTS = {
     "coherence-program": coherence_program.measure,
     "gzip-program": gzip_program.measure,
     "stack-program": stack_program.measure,
+    "long-stack-program": stack_program.measure_long,
     "link-kernels-and-program": link_program.measure,
     "wide-link-kernels": link_program.measure_wide,
     "cpu-link-program": link_program.measure_on_cpu,
@@ -44,6 +46,7 @@ PARTS = {
     "filter-kernels": filter_kernels.measure,
     "record-program": record_program.measure,
     "isce3-program": isce3_program.measure,
+    "scipy-program": scipy_program.measure,
     "match-program": match_program.measure,
     "coherence-kernels": coherence_kernels.measure,
     "python-kernels": python_kernels.measure,

@@ -6,6 +6,7 @@ Words after -- go to halocorr, such as: -- --window 21x21 --threads 1
 """
 
 import argparse
+import datetime
 import json
 import shlex
 import shutil
@@ -16,6 +17,8 @@ from pathlib import Path
 from measuring import HERE, default_bin, output_of
 
 Words = list[object]
+FIRST_DATE = datetime.date(2020, 1, 1)
+"""Of a simulated stack."""
 
 
 def counts(text: str) -> list[int]:
@@ -33,14 +36,15 @@ def shape(text: str) -> tuple[int, int]:
 def parse_arguments(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     add = parser.add_argument
-    add("kind", choices=["scene", "record"])
+    add("kind", choices=["scene", "record", "displacement"])
     add("mode", choices=["strong", "weak"])
     add("-o", "--output", type=Path, required=True, help="a new folder for the reports")
     add("--ranks", type=counts, default="1,2,4", help="such as 1,2,4,8 (%(default)s)")
     add("--launcher", choices=["mpirun", "slurm"], default="mpirun")
     add("--sbatch", default="", help="more options for it, such as --sbatch='--exclusive'")
     add("--device", choices=["gpu", "cpu"], default="gpu")
-    add("--shape", type=shape, default="13509x21632", help="of the scene (%(default)s)")
+    add("--shape", type=shape, default="13509x21632", help="of each image (%(default)s)")
+    add("--dates", type=int, default=30, help="for displacement (%(default)s)")
     add("--samples", type=int, default=1 << 30, help="in each channel of the record (%(default)s)")
     add("--repeats", type=int, default=3, help="of each run (%(default)s)")
     add("--scratch", type=Path, help="for inputs and results (default: the output)")
@@ -59,20 +63,27 @@ def steps(options: argparse.Namespace, data: Path, more: list[str]) -> list[tupl
     """Each run's ranks and words. The first makes the largest input, and the others crop it."""
 
     def size(ranks: int) -> int:
-        one: int = options.shape[0] if options.kind == "scene" else options.samples
+        one: int = options.samples if options.kind == "record" else options.shape[0]
         return one * ranks if options.mode == "weak" else one
 
     def job(ranks: int) -> Words:
         if options.kind == "record":
             return ["correlate", data / "record.bin", "--samples", size(ranks)]
-        images = [data / "reference.npy", data / "secondary.npy"]
-        return ["coherence", *images, "--region", f":{size(ranks)},:"]
+        region = ["--region", f":{size(ranks)},:"]
+        if options.kind == "scene":
+            return ["coherence", data / "reference.npy", data / "secondary.npy", *region]
+        days = (FIRST_DATE + datetime.timedelta(12 * i) for i in range(options.dates))
+        images = [data / f"{day:%Y%m%d}.npy" for day in days]
+        return ["displacement", *images, *region, "--window", "17x33", "--wavelength", 0.05546576]
 
     most = options.ranks[-1]
     if options.kind == "record":
         making: Words = ["record", "-o", data / "record.bin", "--samples", size(most)]
     else:
-        making = ["scene", "-o", data, "--no-truth", "--shape", f"{size(most)}x{options.shape[1]}"]
+        making = ["scene", "--no-truth"]
+        if options.kind == "displacement":
+            making = ["stack", "--dates", options.dates, "--velocity", -0.02]
+        making += ["-o", data, "--shape", f"{size(most)}x{options.shape[1]}"]
     runs = [(most, ["simulate", *making])]
     # The counts take turns, so that a slow spell of the file system does not fall on one.
     for run in range(1, options.repeats + 1):
@@ -87,7 +98,7 @@ def run_here(options: argparse.Namespace, data: Path, runs: list[tuple[int, Word
     try:
         for ranks, words in runs:
             output_of("mpirun", "--bind-to", "none", "-n", ranks, options.bin / "halocorr", *words)
-            (data / "result.h5").unlink(missing_ok=True)
+            output_of("rm", "-rf", data / "result.h5")
     finally:
         shutil.rmtree(data)
 

@@ -43,12 +43,21 @@ def figures_at(reports: list[Figures]) -> Figures:
     return figures
 
 
-def read_study(folder: Path) -> Study:
+def read_studies(folder: Path) -> list[Study]:
+    """That of the whole runs, and then one for each of their steps."""
     reports = [json.loads(path.read_text()) for path in folder.glob("ranks-*.json")]
     reports = [report for report in reports if report["status"] == "complete"]
     if not reports or not (folder / "study.json").exists():
         sys.exit(f"{folder} holds no finished run of scaling.py. Have its jobs ended?")
     study = json.loads((folder / "study.json").read_text())
+    steps = zip(*(report.get("steps", []) for report in reports), strict=True)
+    return [
+        study_of(study, reports),
+        *(study_of(study | {"kind": step[0]["command"]}, list(step)) for step in steps),
+    ]
+
+
+def study_of(study: Figures, reports: list[Figures]) -> Study:
     rows = [
         {"kind": study["kind"], "mode": study["mode"]}
         | figures_at([report for report in reports if report["ranks"] == ranks])
@@ -93,7 +102,7 @@ def main() -> None:
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("-o", "--output", default="scaling", help="(%(default)s)")
     options = parser.parse_args()
-    studies = [read_study(folder) for folder in options.folders]
+    studies = [study for folder in options.folders for study in read_studies(folder)]
     with open(f"{options.output}.csv", "w", newline="") as file:
         table = csv.DictWriter(file, list(studies[0].rows[0]))
         table.writeheader()

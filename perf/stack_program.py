@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from coherence_peers import coherence, shifted_sum
 from coherence_program import against_floor, floor_of
-from measuring import Bench, Figures, machine_of, median, peak_mebibytes, timed_run
+from measuring import Bench, Figures, after_startup, machine_of, median, peak_mebibytes, timed_run
 from results import Section
 
 DATES = 20
@@ -36,6 +36,21 @@ def check_result(images: list[Path], result: Path) -> None:
                 bands[second],
             )
             np.testing.assert_allclose(plane, expected, atol=1e-5, rtol=0)
+
+
+def measure_long(bench: Bench) -> tuple[Figures, Section]:
+    """A tall window on a long stack, where reading the halos again would cost the most."""
+    sizes = ["--shape", f"300x{bench.cols}", "--dates", 200, "--no-truth", "--border", 0]
+    bench.simulate("scene", "-o", bench.folder / "long", *sizes)
+    images = sorted((bench.folder / "long").glob("*.npy"))
+    run = timed_run(bench, bench.folder / "result.h5", "stack", *images, "--window", "31x31")
+    report = run["report"]
+    section = Section(f"Long stack, 200 dates of 300x{bench.cols}, 31x31", machine_of(report))
+    row = section.add("bytes read", report["bytes_read"] / 1e9, "GB")
+    row.exceeds("the files", sum(path.stat().st_size for path in images) / 1e9, 1.2)
+    row = section.add("after start-up", after_startup(report), "s")
+    row.exceeds("the sum of its stages", sum(report["per_rank"][0]["busy_s"].values()))
+    return run, section
 
 
 def measure(bench: Bench) -> tuple[Figures, Section]:

@@ -34,6 +34,8 @@ for tool in "$@"; do
   # These kernels are tested through the program.
   program stack stack/2*.npy --layers coherence,dispersion \
     --flatten none --flatten stack/true_phase.npy --flatten none
+  program stack dates/20200[1-3]*.npy --event 20200301 --pairs reference:1
+  program link dates/20200[1-5]*.npy --window 7x9 --stride 4x5 --ministack 4 --keep-state
   for ministack in 7 13 22 30 40 70; do
     program link dates/2*.npy --window 7x9 --stride 4x5 --ministack "$ministack" \
       --estimator "$( ((ministack % 2)) && echo weighted || echo emi)"

@@ -251,3 +251,19 @@ def test_scaling_sweep_becomes_a_table_and_plots(cluster, launcher, kind, mode):
     assert float(two["efficiency"]) == pytest.approx(ratio if mode == "weak" else ratio / 2)
     assert Path("study.png").read_bytes().startswith(b"\x89PNG")
     assert sorted(os.listdir("sweep")) == ["ranks-1-run-1.json", "ranks-2-run-1.json", "study.json"]
+
+
+def test_study_of_displacement_has_each_step_and_feeds_the_model(cluster):
+    sizes = ["--shape", "60x120", "--dates", 4, "--ranks", "1,2", "--repeats", 1, "--device", "cpu"]
+    study = ["displacement", "strong", "-o", "sweep", *sizes, "--bin", PROGRAM.parent]
+    cluster.run(sys.executable, ROOT / "perf/scaling.py", *study)
+    cluster.run(sys.executable, ROOT / "perf/scaling_plots.py", "sweep", "-o", "study")
+    with open("study.csv") as file:
+        kinds = [row["kind"] for row in csv.DictReader(file)]
+    assert kinds[::2] == kinds[1::2] == ["displacement", "link", "unwrap", "timeseries"]
+    words = ["sweep/ranks-1-run-1.json", "--file-system", 1e9]
+    table = cluster.run(sys.executable, ROOT / "perf/scaling_model.py", *words).stdout
+    (unwrap,) = [line.split(" | ") for line in table.splitlines() if line.startswith("| unwrap")]
+    # Six pairs keep six GPUs busy, and no more.
+    assert unwrap[4] == "6"
+    assert float(unwrap[5]) == pytest.approx(6 * float(unwrap[8]), rel=0.02)
