@@ -65,7 +65,9 @@ def group(files: list[Path], build: Path, scratch: Path) -> dict[Recipe, list[Pa
             groups[recipes[file]].append(file)
         elif file.suffix != ".cu":
             # A header, or a source that this build leaves out, borrows its neighbour's flags.
-            nearest = max(recipes, key=lambda other: len(os.path.commonpath([file, other])))
+            # Among equally near ones, the first of those with MPI serves the most headers.
+            with_mpi = sorted(recipes, key=lambda other: "mpi" not in str(recipes[other].flags))
+            nearest = max(with_mpi, key=lambda other: len(os.path.commonpath([file, other])))
             flags = (*recipes[nearest].flags, "-xc++-header" if file.suffix == ".hpp" else "-xc++")
             groups[Recipe(str(file), flags)].append(file)
         elif cuda:

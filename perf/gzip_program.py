@@ -23,7 +23,7 @@ def compress(
     mantissa: int = 23,
     level: int = 4,
 ) -> None:
-    """Writes the file that h5py would, but on every core. It keeps so many bits of each mantissa."""
+    """Writes the file that h5py would, on every core, with so many bits of each mantissa."""
     import h5py
 
     image = np.load(source, mmap_mode="r")

@@ -14,6 +14,7 @@
 #include "io/result/input_stamps.hpp"
 #include "io/text/text_file.hpp"
 #include "runtime/error.hpp"
+#include "runtime/text.hpp"
 
 namespace halocorr {
 namespace {

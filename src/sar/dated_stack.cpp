@@ -180,7 +180,8 @@ std::vector<Pair> DatedStack::pairs(const std::string& rule, std::optional<doubl
 }
 
 const SlcInputs& DatedStack::open(const std::vector<bool>& needed, Observer& observer) {
-  if (!earlier_) return inputs_.value();
+  if (inputs_) return *inputs_;
+  if (!earlier_) throw std::logic_error("a stack that extends nothing is opened as it is made");
   const std::vector<std::string> names = find_texts(earlier_->result().attributes(), "inputs");
   std::vector<std::string> missing;
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -235,8 +236,8 @@ void DatedStack::check_new_images(const ExtendedResult& earlier, const SlcInputs
   }
 }
 
-Attributes DatedStack::attributes() const {
-  Attributes attributes = image_attributes(inputs_.value());
+Attributes DatedStack::attributes(const SlcInputs& inputs) const {
+  Attributes attributes = image_attributes(inputs);
   for (const auto& [name, value] : earlier_ ? earlier_->result().attributes() : Attributes()) {
     const auto* const old = std::get_if<std::vector<std::string>>(&value);
     if (old == nullptr || (!name.starts_with("inputs") && !name.starts_with("flatten"))) continue;

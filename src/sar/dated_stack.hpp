@@ -46,8 +46,8 @@ class DatedStack {
   /// without one.
   const SlcInputs& open(const std::vector<bool>& needed, Observer& observer);
 
-  /// After `open`. The images and their phases, and how they were read.
-  [[nodiscard]] Attributes attributes() const;
+  /// The images and their phases, and how they were read. `inputs` is what `open` has returned.
+  [[nodiscard]] Attributes attributes(const SlcInputs& inputs) const;
 
  private:
   void join_earlier(const ExtendedResult& earlier, const StackImages& stack, Observer& observer);

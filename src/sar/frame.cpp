@@ -61,6 +61,7 @@ MapArea area_of_burst(const std::string& name, const Burst& burst, bool is_union
   } else {
     Observer silent;
     std::vector<SlcSource> images;
+    images.reserve(burst.images.size());
     for (const auto& [date, source] : burst.images) images.push_back({source.image});
     area = area_of(SlcInputs(images, {.area = {is_union}}, silent).image(0));
   }
@@ -133,6 +134,36 @@ LinkRequest request_for(const std::string& name, const Burst& burst, const std::
   return request;
 }
 
+std::vector<LinkStep> steps_of_frame(Bursts& bursts, const LinkRequest& request,
+                                     Observer& observer) {
+  std::vector<LinkStep> steps;
+  check_suits_frame(request);
+  std::set<Date> dates;
+  for (auto& [name, burst] : bursts) {
+    burst.images = images_by_date(burst.given, burst.earlier ? &*burst.earlier : nullptr, observer);
+    for (const auto& [date, source] : burst.images) dates.insert(date);
+  }
+  const std::vector<Box> regions = regions_of(bursts, request);
+  for (auto region = regions.begin(); const auto& [name, burst] : bursts) {
+    if (is_empty(*region++)) {
+      observer.note(
+          compose("using the other bursts, because {} has no cell within the bounds.", name));
+      continue;
+    }
+    if (!request.extend.empty() && !burst.earlier) {
+      throw InputError(
+          compose("{} has no burst {}. `extend` adds dates, and no bursts.", request.extend, name));
+    }
+    LinkRequest& own =
+        steps.emplace_back(LinkStep{name, request_for(name, burst, dates, request, observer)})
+            .request;
+    own.region = region[-1];
+    own.area.bounds.reset();
+  }
+  if (steps.empty()) throw InputError("no burst has a whole cell within the bounds.");
+  return steps;
+}
+
 }  // namespace
 
 std::vector<LinkStep> plan_link_steps(const LinkRequest& request, Observer& observer) {
@@ -140,37 +171,9 @@ std::vector<LinkStep> plan_link_steps(const LinkRequest& request, Observer& obse
     throw InputError(
         compose("`extend` {} is no folder. Name that of an earlier run.", request.extend));
   }
-  std::vector<LinkStep> steps;
   Bursts bursts = group_by_burst(request);
-  if (bursts.empty()) {
-    steps.push_back({"", request});
-  } else {
-    check_suits_frame(request);
-    std::set<Date> dates;
-    for (auto& [name, burst] : bursts) {
-      burst.images =
-          images_by_date(burst.given, burst.earlier ? &*burst.earlier : nullptr, observer);
-      for (const auto& [date, source] : burst.images) dates.insert(date);
-    }
-    const std::vector<Box> regions = regions_of(bursts, request);
-    for (auto region = regions.begin(); const auto& [name, burst] : bursts) {
-      if (is_empty(*region++)) {
-        observer.note(
-            compose("using the other bursts, because {} has no cell within the bounds.", name));
-        continue;
-      }
-      if (!request.extend.empty() && !burst.earlier) {
-        throw InputError(compose("{} has no burst {}. `extend` adds dates, and no bursts.",
-                                 request.extend, name));
-      }
-      LinkRequest& own =
-          steps.emplace_back(LinkStep{name, request_for(name, burst, dates, request, observer)})
-              .request;
-      own.region = region[-1];
-      own.area.bounds.reset();
-    }
-    if (steps.empty()) throw InputError("no burst has a whole cell within the bounds.");
-  }
+  std::vector<LinkStep> steps = bursts.empty() ? std::vector{LinkStep{"", request}}
+                                               : steps_of_frame(bursts, request, observer);
   for (LinkStep& step : steps) {
     step.request.quicklook.clear();
     if (!request.extend.empty()) step.request.extend += "/" + step.file();

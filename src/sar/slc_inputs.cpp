@@ -20,6 +20,7 @@ std::vector<ReaderPointer> open_images(const std::vector<SlcSource>& sources, Ob
   }
   choose_common_channel(named, observer);
   std::vector<ReaderPointer> images;
+  images.reserve(sources.size());
   auto next = named.begin();
   for (const SlcSource& source : sources)
     images.push_back(source.is_absent ? nullptr : open_raster(*next++, SampleKind::complex));

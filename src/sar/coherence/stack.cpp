@@ -80,7 +80,7 @@ RunSummary run_stack(Communicator& ranks, const StackRequest& request, RunOption
   const Index pairs = std::ssize(plan.pairs);
   ResultLayout layout = coherence_layout(request.options, inputs, grid, pairs, request.event);
   add_pairs(layout, plan.pairs, dates);
-  append(layout.attributes, stack.attributes());
+  append(layout.attributes, stack.attributes(inputs));
   append(layout.attributes, rule);
   if (earlier) {
     earlier->adopt(layout, inputs.images(), observer);

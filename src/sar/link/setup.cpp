@@ -63,7 +63,7 @@ LinkSetup::LinkSetup(const LinkRequest& request, Observer& observer)
         "`keep-state` is for adding later dates, and not every input has a date. Give `dates`."));
   }
   layout = link_layout(request, inputs, grid, stack.dates(), observer);
-  append(layout.attributes, stack.attributes());
+  append(layout.attributes, stack.attributes(inputs));
   if (const auto& earlier = stack.earlier()) earlier->adopt(layout, inputs.images(), observer);
 }
 
