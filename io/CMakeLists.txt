@@ -7,16 +7,18 @@ halocorr_library(io
           formats/headerless.cpp formats/isce.cpp formats/nisar_validity.cpp formats/npy.cpp
           formats/products.cpp formats/roi_pac.cpp formats/sidecars.cpp formats/snap.cpp
           formats/vrt.cpp formats/vrt_mosaic.cpp formats/xml.cpp formats/znap.cpp gdal/load.cpp
-          hdf5/attributes.cpp hdf5/chunk_codec.cpp hdf5/chunk_reader.cpp hdf5/contents.cpp
-          hdf5/dataset.cpp hdf5/declarations.cpp hdf5/georeferencing.cpp hdf5/growing_layers.cpp
-          hdf5/library.cpp hdf5/library_reader.cpp hdf5/metadata.cpp hdf5/result_file.cpp
-          hdf5/table.cpp hdf5/types.cpp picture/canvas.cpp picture/charts.cpp picture/colours.cpp
-          picture/font.cpp picture/panels.cpp picture/png.cpp raster/block_reader.cpp
-          raster/composite_reader.cpp raster/derived_readers.cpp raster/georeferencing.cpp
-          raster/map_area.cpp raster/open_raster.cpp raster/raster_reader.cpp raster/raw_reader.cpp
-          raster/sample_values.cpp raster/sampled_reader.cpp records/legacy_files.cpp
-          records/live_stream.cpp records/record_file.cpp records/sigmf.cpp records/wav.cpp
-          result/input_stamps.cpp result/input_watch.cpp result/map_layout.cpp
+          hdf5/attributes.cpp hdf5/chunk_codec.cpp hdf5/chunk_reader.cpp hdf5/column.cpp
+          hdf5/contents.cpp hdf5/dataset.cpp hdf5/declarations.cpp hdf5/georeferencing.cpp
+          hdf5/growing_layers.cpp hdf5/library.cpp hdf5/library_reader.cpp hdf5/metadata.cpp
+          hdf5/result_file.cpp hdf5/table.cpp hdf5/types.cpp picture/canvas.cpp picture/charts.cpp
+          picture/colours.cpp picture/font.cpp picture/panels.cpp picture/png.cpp
+          raster/block_reader.cpp raster/composite_reader.cpp raster/derived_readers.cpp
+          raster/georeferencing.cpp raster/map_area.cpp raster/open_raster.cpp
+          raster/raster_reader.cpp raster/raw_reader.cpp raster/sample_values.cpp
+          raster/sampled_reader.cpp records/flat_reader.cpp records/hdf5_record.cpp
+          records/joined_record.cpp records/legacy_files.cpp records/live_stream.cpp
+          records/record_array.cpp records/record_file.cpp records/sigmf.cpp records/wav.cpp
+          result/attributes.cpp result/input_stamps.cpp result/input_watch.cpp result/map_layout.cpp
           result/output_lock.cpp result/output_paths.cpp result/progress_folder.cpp
           result/result_identity.cpp result/result_layout.cpp result/row_writer.cpp
           result/scratch_plane.cpp result/shared_file.cpp result/staged_file.cpp text/case_file.cpp

@@ -3,6 +3,7 @@
 #include "kernels/coherence/backends.hpp"
 #include "kernels/coherence/fringes.hpp"
 #include "kernels/correlation/backends.hpp"
+#include "kernels/correlation/cutting_steps.hpp"
 #include "kernels/deconvolution/backends.hpp"
 #include "kernels/deconvolution/resampling.hpp"
 #include "kernels/fft/float_fft.hpp"
@@ -125,6 +126,20 @@ void sum_lags_by_fft_on_gpu(const Stream& /*stream*/, const LagJob& /*job*/,
 void sum_periodograms_on_gpu(const Stream& /*stream*/, const WelchJob& /*job*/, Bytes /*scratch*/) {
   refuse();
 }
+
+void sum_second_order_on_gpu(const Stream& /*stream*/, const ResampledTile& /*tile*/,
+                             Limbs* /*out*/) {
+  refuse();
+}
+
+void sum_fourth_moments_on_gpu(const Stream& /*stream*/, const ResampledTile& /*tile*/,
+                               Limbs* /*out*/) {
+  refuse();
+}
+
+void sum_fused_periodograms_on_gpu(const Stream& /*stream*/, const WelchJob& /*job*/) { refuse(); }
+
+void apply_on_gpu(const Stream& /*stream*/, const CuttingStep& /*step*/) { refuse(); }
 
 }  // namespace correlation
 }  // namespace halocorr

@@ -1,9 +1,10 @@
 // Times the record kernels on the GPU beside a device copy and the plain way.
 //
-//   record_bench BYTES [cross/W | fourth/W | lags/K | spectrum/NFFT]...
+//   record_bench BYTES [cross/W | fourth/W | lags/K | spectrum/NFFT | resample/W]...
 //
 // Prints JSON. perf/run.py chooses the cases and judges them.
 
+#include "kernels/correlation/cutting.hpp"
 #include "perf/bench_main.hpp"
 #include "perf/gpu_timing.hpp"
 #include "perf/record_baselines.hpp"
@@ -106,6 +107,28 @@ class RecordBench {
     return {{"halocorr_ms", ms}};
   }
 
+  /// Resamples the record at a period of W + 7/32, and makes the second-order sums. The filter's
+  /// roll-off takes a little of the variance of white noise.
+  [[nodiscard]] nlohmann::json resample(Index period) const {
+    const PulseTrain pulses(static_cast<double>(period) + 0.21875, 0, {});
+    const Range segments{0, pulses.segments_in(samples())};
+    const Buffer filter = upload(stream_, std::as_bytes(pulse_filter()));
+    const Output<Difference> differences(segments.size() * period);
+    const Segmentation cuts{period};
+    const ResampledTile tile{cuts, {0, cuts.unit_of(segments.end - 1) + 1}, differences.span()};
+    const Output<Limbs> out(cuts.blocks_of(tile.units).size() * SecondOrderLayout{period}.size());
+    const double ms = median_ms(stream_, 5, [&] {
+      resample_segments(stream_, pulses, {record_.span()}, segments,
+                        reinterpret_cast<const double*>(filter.data()), differences.span());
+      sum_resampled_second_order(stream_, tile, out.span());
+    });
+    const auto cross = static_cast<double>(out.download(stream_)[0].value());
+    check_close(
+        cross / ResampledTile::second_order_scale / static_cast<double>(cuts.block_segments),
+        0.93 * variance, 0.05 * variance);
+    return {{"halocorr_ms", ms}};
+  }
+
  private:
   static constexpr double variance = 0x1p32 / 12;
 
@@ -144,6 +167,7 @@ nlohmann::json run(const std::vector<std::string>& arguments) {
       {"cross", &RecordBench::cross},
       {"fourth", &RecordBench::fourth},
       {"lags", &RecordBench::lags},
+      {"resample", &RecordBench::resample},
       {"spectrum", &RecordBench::spectrum}};
   nlohmann::json report = bench.rates();
   report["gpu"] = card.name;

@@ -18,11 +18,15 @@ NAMES = {
     "fourth": "fourth moments, W =",
     "lags": "lags, K =",
     "spectrum": "spectrum, NFFT =",
+    "resample": "resampling, cross and both autos, period 7/32 over",
 }
 CASES = [
     *("cross/8", "fourth/8", "cross/1", "cross/12", "cross/64", "fourth/16", "fourth/32"),
-    *("lags/16", "lags/4096", "spectrum/4096"),
+    *("lags/16", "lags/4096", "spectrum/4096", "spectrum/8192", "resample/8"),
 ]
+EVERY_PERIOD = [f"cross/{period}" for period in range(1, 65)]
+LEAST_OF_PLAIN = {"fourth/8": 8, **dict.fromkeys(EVERY_PERIOD, 1)}
+MOST_OF_UPLOAD = {"spectrum/4096": 1, "lags/4096": 2}
 
 
 def moments(record: Any, fourth: bool) -> Any:
@@ -49,17 +53,29 @@ def time_cupy() -> dict[str, float]:
 
 
 def measure(bench: Bench) -> tuple[Figures, Section]:
-    figures = figures_of(bench.bin / "record_bench", RECORD_BYTES, *CASES)
+    figures = figures_of(
+        bench.bin / "record_bench", RECORD_BYTES, *dict.fromkeys(CASES + EVERY_PERIOD)
+    )
     figures["cupy"] = figures_of(sys.executable, __file__) if is_installed("cupy") else {}
     section = Section("Record kernels, 1 GiB of int16", figures["gpu"])
     for case in CASES:
         kernel, size = case.split("/")
         found = figures["cases"][case]
         row = section.add(f"{NAMES[kernel]} {size}", found["halocorr_ms"], "ms")
-        row.beats("plain", found.get("plain_ms"), 8 if case == "fourth/8" else None)
+        row.beats("plain", found.get("plain_ms"), LEAST_OF_PLAIN.get(case))
         row.beats("CuPy", figures["cupy"].get(case))
         if case == "cross/8":
             row.approaches("copy", figures["copy_ms"], 0.75).beats("upload", figures["upload_ms"])
+        elif kernel not in ("cross", "fourth"):
+            row.exceeds("upload", figures["upload_ms"], MOST_OF_UPLOAD.get(case))
+
+    def lead(case: str) -> float:
+        return float(figures["cases"][case]["plain_ms"] / figures["cases"][case]["halocorr_ms"])
+
+    worst = min(EVERY_PERIOD, key=lead)
+    job = f"cross and both autos, the worst of W = 1 to 64, which is {worst.split('/')[1]}"
+    row = section.add(job, figures["cases"][worst]["halocorr_ms"], "ms")
+    row.beats("plain", figures["cases"][worst]["plain_ms"], 1)
     return figures, section
 
 

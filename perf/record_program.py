@@ -94,6 +94,9 @@ def measure(bench: Bench) -> tuple[Figures, Section]:
             "whole": run(samples),
             "g2": run(samples, "--g2"),
             "series": run(samples, "--lags", 1000, "--spectrum", 4096),
+            "fractional": timed_run(
+                bench, result, "correlate", record, "--g2", "--period", 8.21875
+            ),
             "read_s": min(figures_of(bench.bin / "file_bench", "read", record).values()),
         }
 
@@ -120,6 +123,7 @@ def measure(bench: Bench) -> tuple[Figures, Section]:
     row = section.add("peak memory", peak_mebibytes(last["whole"]["report"]), "MiB")
     row.exceeds("a tenth", peak_mebibytes(last["tenth"]["report"]))
     section.add("`--g2`", seconds("g2"), "s")
+    section.add("`--g2 --period 8.21875`", seconds("fractional"), "s")
     section.add("`--lags 1000 --spectrum 4096`", seconds("series"), "s")
     add_live_rows(section, bench, record, result)
     return {"rounds": rounds}, section

@@ -1,10 +1,13 @@
 halocorr_library(commands
   SOURCES calc/calc.cpp calc/functions.cpp calc/inputs.cpp calc/layout.cpp calc/parser.cpp
           calc/pass_work.cpp calc/reducing.cpp calc/scalars.cpp calc/scanner.cpp calc/stats.cpp
-          calc/stats_text.cpp correlate/blocks.cpp correlate/checks.cpp correlate/correlate.cpp
+          calc/stats_text.cpp correlate/block_series.cpp correlate/blocks.cpp
+          correlate/calibration.cpp correlate/checks.cpp correlate/correlate.cpp
           correlate/file_input.cpp correlate/layout.cpp correlate/legacy.cpp
-          correlate/live_input.cpp correlate/moment_sums.cpp correlate/quicklook.cpp
-          correlate/result.cpp correlate/series_sums.cpp correlate/work.cpp
+          correlate/live_input.cpp correlate/moment_sums.cpp correlate/parameters.cpp
+          correlate/quicklook.cpp correlate/record_input.cpp correlate/remarks.cpp
+          correlate/repetition.cpp correlate/result.cpp correlate/series_sums.cpp
+          correlate/statistics.cpp correlate/tile_summer.cpp correlate/tiling.cpp correlate/work.cpp
           deconvolve/cube_input.cpp deconvolve/deconvolve.cpp deconvolve/layout.cpp
           deconvolve/mask.cpp deconvolve/quicklook.cpp deconvolve/work.cpp export/export.cpp
           export/geocoding.cpp export/labels.cpp export/mintpy.cpp export/plan.cpp export/points.cpp
@@ -38,9 +41,10 @@ add_library(halocorr_cli STATIC
   cli/console.cpp cli/correlate_command.cpp cli/deconvolve_command.cpp cli/displacement_command.cpp
   cli/doctor_command.cpp cli/export_command.cpp cli/filter_command.cpp cli/info_command.cpp
   cli/link_command.cpp cli/match_command.cpp cli/mosaic_command.cpp cli/program.cpp
-  cli/simulate_cube_command.cpp cli/simulate_picture_command.cpp cli/simulate_record_command.cpp
-  cli/simulate_scene_command.cpp cli/simulate_stack_command.cpp cli/stack_command.cpp
-  cli/stack_options.cpp cli/stats_command.cpp cli/timeseries_command.cpp cli/unwrap_command.cpp)
+  cli/record_options.cpp cli/simulate_cube_command.cpp cli/simulate_picture_command.cpp
+  cli/simulate_record_command.cpp cli/simulate_scene_command.cpp cli/simulate_stack_command.cpp
+  cli/stack_command.cpp cli/stack_options.cpp cli/stats_command.cpp cli/timeseries_command.cpp
+  cli/unwrap_command.cpp)
 target_link_libraries(halocorr_cli PUBLIC halocorr::commands PRIVATE CLI11::CLI11 fmt::fmt)
 target_include_directories(halocorr_cli SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 halocorr_configure(halocorr_cli)

@@ -16,6 +16,8 @@ export HALOCORR_REQUIRE_GPU=1
 "$bin/halocorr" displacement dates/20200[1-4]*.npy -o motion --wavelength 0.05 --window 3x5 \
   --stride 1x1 --device cpu --quiet
 "$bin/halocorr" simulate cube -o cube.fits --shape 45x150 --planes 9 --holes 0.02 --quiet
+"$bin/halocorr" simulate record -o record.bin --samples 50200 --bursts 2 --quiet 2>/dev/null
+"$bin/halocorr" simulate picture -o picture --shape 90x130 --object-shape 9x9 --quiet
 
 for tool in "$@"; do
   checks=()
@@ -46,6 +48,12 @@ for tool in "$@"; do
   program timeseries motion/unwrapped.nc
   for order in 2 5; do
     program deconvolve cube.fits --order "$order" --model --protect 9,9,3 --center 3,100
+  done
+  program deconvolve cube.fits --normalize-flux
+  program match picture/picture.npy picture/object_0.npy --metric zncc --best 5 --min-distance 20
+  for period in 3.7 8 20.25; do
+    program correlate record.bin --period "$period" --capture-samples 1004 --layout planar --g2 \
+      --block-segments 100 --reject-clipped 0 --lags 60 --spectrum 256
   done
 
   failed=0

@@ -150,15 +150,16 @@ NpyHeader parse_npy_header(std::string_view text, const std::string& name) {
   return HeaderParser(text, name).parse();
 }
 
-std::string npy_preamble(Shape shape, SampleType type) {
+std::string npy_preamble(Shape shape, SampleType type, std::optional<Index> planes) {
   const auto scalar = [](SampleType of) {
     return fmt::format("'<{}{}'", numpy_kind(of), size_of(of));
   };
   const std::string descr = numpy_kind(type) != '\0'
                                 ? scalar(type)
                                 : fmt::format("[('r', {0}), ('i', {0})]", scalar(part_of(type)));
-  std::string text = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}, {}), }}",
-                                 descr, shape.rows, shape.cols);
+  std::string text =
+      fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}, {}), }}", descr,
+                  planes ? fmt::format("{}, ", *planes) : "", shape.rows, shape.cols);
   constexpr Index before_text = 10;
   text.resize(round_up(before_text + std::ssize(text) + 1, 64) - before_text, ' ');
   text.back() = '\n';

@@ -27,7 +27,8 @@ struct NpyFile {
 /// Absent for a file of another format.
 std::optional<NpyFile> read_npy_header(const File& file);
 
-/// All that comes before the samples of a little-endian array in C order.
-std::string npy_preamble(Shape shape, SampleType type);
+/// All that comes before the samples of a little-endian array in C order. With `planes`, it has
+/// three dimensions.
+std::string npy_preamble(Shape shape, SampleType type, std::optional<Index> planes = {});
 
 }  // namespace halocorr

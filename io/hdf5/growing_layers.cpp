@@ -95,7 +95,7 @@ class GrowingLayers::Open {
   Check check;
   File raw;
   Id file;
-  std::string axis;
+  std::map<std::string, std::string> axes;  ///< The growing one of each layer.
   std::map<std::string, Dataset> datasets;
 };
 
@@ -103,11 +103,14 @@ GrowingLayers::GrowingLayers(const std::string& partial, const std::string& name
                              const std::vector<Axis>& axes, const std::vector<Layer>& layers)
     : open_(std::make_unique<Open>(partial, name)) {
   const Check& check = open_->check;
-  open_->axis = axes.back().name;
-  const hid_t growing = open_->create(open_->axis, SampleType::float64, {0});
-  check(H5DSset_scale(growing, open_->axis.c_str()));
-  hdf5::write_attributes(check, growing, axes.back().attributes);
   for (const Layer& layer : layers) {
+    const Axis& axis = axes.at(layer.axes.at(0));
+    open_->axes[layer.name] = axis.name;
+    if (!open_->datasets.contains(axis.name)) {
+      const hid_t growing = open_->create(axis.name, SampleType::float64, {0});
+      check(H5DSset_scale(growing, axis.name.c_str()));
+      hdf5::write_attributes(check, growing, axis.attributes);
+    }
     std::vector<hsize_t> sides(layer.axes.size());
     for (std::size_t i = 1; i < sides.size(); ++i) sides[i] = axes.at(layer.axes[i]).length;
     const hid_t dataset = open_->create(layer.name, layer.type, sides);
@@ -136,11 +139,12 @@ void GrowingLayers::make_room(Index bytes) {
 
 void GrowingLayers::write(const std::string& layer, Range planes, ConstBytes bytes) {
   open_->write(layer, planes, bytes.data());
-  const Range added{static_cast<Index>(open_->datasets.at(open_->axis).sides[0]), planes.end};
+  const std::string& axis = open_->axes.at(layer);
+  const Range added{static_cast<Index>(open_->datasets.at(axis).sides[0]), planes.end};
   if (added.empty()) return;
   std::vector<double> positions(added.size());
   std::iota(positions.begin(), positions.end(), static_cast<double>(added.begin));
-  open_->write(open_->axis, added, positions.data());
+  open_->write(axis, added, positions.data());
 }
 
 void GrowingLayers::read(const std::string& layer, Range planes, Bytes bytes) const {

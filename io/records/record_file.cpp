@@ -30,7 +30,8 @@ RecordFile open_interleaved(const InterleavedRecord& record, Observer& observer)
   check_channels(record.path, record.channels);
   const Index frame_bytes = record.channels * size_of(record.encoding.type);
   const Index size = std::max<Index>(0, record.bytes.size());
-  if (size % frame_bytes != 0) warn_of_stray_bytes(observer, record.path, size % frame_bytes);
+  if (size % frame_bytes != 0 && record.format != "headerless")
+    warn_of_stray_bytes(observer, record.path, size % frame_bytes);
   RasterInfo info{record.path,
                   {record.path},
                   record.format,
@@ -50,58 +51,40 @@ RecordFile open_headerless(const File& file, const RecordOptions& options, Obser
         "`offset` {} is beyond the end of {}, which holds {} bytes. Give the size of its header.",
         *options.offset, file.name(), file.size()));
   }
-  return open_interleaved({file.name(),
-                           "headerless",
-                           {options.offset.value_or(0), file.size()},
-                           {options.type.value_or(SampleType::int16)},
-                           options.channels.value_or(2)},
-                          observer);
-}
-
-/// Time runs along the longer axis.
-bool has_channels_in_rows(Shape shape) { return shape.rows < shape.cols && shape.rows > 0; }
-
-RecordFile open_npy(File file, const NpyFile& npy) {
-  const std::string path = file.name();
-  std::vector<Index> sides = npy.header.shape;
-  if (sides.size() == 1) sides.push_back(1);
-  if (sides.size() != 2) {
-    throw InputError(fmt::format("{} has shape ({}). Save a record as (samples, channels).", path,
-                                 fmt::join(sides, ", ")));
-  }
-  // An array in Fortran order is its transpose in C order, which can be read in long runs.
-  const Shape stated{sides[0], sides[1]};
-  const bool transposed = npy.header.fortran_order;
-  const RasterInfo info{path,
-                        {path},
-                        "npy",
-                        transposed ? Shape{stated.cols, stated.rows} : stated,
-                        npy.header.encoding};
-  check_raw_size(info, file, npy.offset, "its header", "Is it truncated, or still being written?");
-  return {make_raw_reader(info, std::move(file), {npy.offset}),
-          has_channels_in_rows(stated) != transposed};
-}
-
-/// Writers store one number as itself, as text or as a list of one.
-template <typename T>
-std::optional<double> as_number(const T& value) {
-  if constexpr (std::is_arithmetic_v<T>) {
-    return static_cast<double>(value);
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    return parse_number(value);
-  } else {
-    return value.size() == 1 ? as_number(value[0]) : std::nullopt;
-  }
-}
-
-RecordFile open_hdf5(const std::string& name, const std::string& path) {
-  RecordFile record{open_raster({name}, SampleKind::real)};
-  record.planar = has_channels_in_rows(record.info().shape);
-  for (const auto& [key, value] : list_hdf5_contents(path).attributes) {
-    if (key != "sample_rate") continue;
-    std::visit([&](const auto& stated) { record.sample_rate = as_number(stated); }, value);
-  }
+  RecordFile record = open_interleaved({file.name(),
+                                        "headerless",
+                                        {options.offset.value_or(0), file.size()},
+                                        {options.type.value_or(SampleType::int16)},
+                                        options.channels.value_or(2)},
+                                       observer);
+  const Index offset = record.info().header_bytes;
+  record.bytes = make_raw_reader(
+      {file.name(), {}, "headerless", {file.size() - offset, 1}, {SampleType::uint8}},
+      File::open_to_read(file.name()), {offset});
   return record;
+}
+
+RecordFile open_npy(File file, const NpyFile& npy, const RecordOptions& options,
+                    Observer& observer) {
+  const std::string path = file.name();
+  const std::vector<Index>& sides = npy.header.shape;
+  const bool transposed = npy.header.fortran_order && sides.size() > 1;
+  if (sides.empty() || sides.size() > (transposed ? 2 : 3)) {
+    throw InputError(fmt::format(
+        "{} has shape ({}){}. Save a record as (samples, channels), or in C order as (captures, "
+        "samples, channels).",
+        path, fmt::join(sides, ", "), transposed ? " in Fortran order" : ""));
+  }
+  RasterInfo info{path, {path}, "npy", {}, npy.header.encoding};
+  set_array_shape(info, sides.size() == 1 ? std::vector<Index>{sides[0], 1} : sides);
+  const Shape stated{info.shape.rows * std::exchange(info.bands, 1), info.shape.cols};
+  info.outer_shape.clear();
+  // An array in Fortran order is its transpose in C order, which can be read in long runs.
+  info.shape = transposed ? Shape{stated.cols, stated.rows} : stated;
+  check_raw_size(info, file, npy.offset, "its header", "Is it truncated, or still being written?");
+  auto reader = make_raw_reader(info, std::move(file), {npy.offset});
+  if (transposed) return {std::move(reader), !has_channels_in_rows(stated)};
+  return record_in_array(std::move(reader), sides, options, observer);
 }
 
 RecordFile open_in_its_format(const std::string& name, const RecordOptions& options,
@@ -116,8 +99,10 @@ RecordFile open_in_its_format(const std::string& name, const RecordOptions& opti
   if (const auto sigmf = locate_sigmf(name, observer)) return open_interleaved(*sigmf, observer);
   const RasterName parts = split_raster_name(name);
   File file = File::open_to_read(parts.file);
-  if (!parts.dataset.empty() || is_hdf5_file(parts.file)) return open_hdf5(name, parts.file);
-  if (const auto npy = read_npy_header(file)) return open_npy(std::move(file), *npy);
+  if (!parts.dataset.empty() || is_hdf5_file(parts.file))
+    return open_hdf5_record(name, parts.file, options, observer);
+  if (const auto npy = read_npy_header(file))
+    return open_npy(std::move(file), *npy, options, observer);
   if (const auto wav = locate_wav(file, observer)) return open_interleaved(*wav, observer);
 
   if (extension == ".npy" || extension == ".h5" || extension == ".wav") {
@@ -129,7 +114,7 @@ RecordFile open_in_its_format(const std::string& name, const RecordOptions& opti
 
 }  // namespace
 
-RecordFile open_record_file(const std::string& name, const RecordOptions& options,
+RecordFile open_record_part(const std::string& name, const RecordOptions& options,
                             Observer& observer) {
   RecordFile record = open_in_its_format(name, options, observer);
   const RasterInfo& info = record.info();
@@ -147,11 +132,13 @@ RecordFile open_record_file(const std::string& name, const RecordOptions& option
   }
   check_record_type(info.name, info.encoding.type);
   check_channels(record.info().name, record.channels());
-  if (record.samples() == 0) {
-    throw InputError(fmt::format("{} is empty: it holds no samples. Is it the right file?", name));
-  }
   if (!(record.sample_rate > 0 && record.sample_rate < HUGE_VAL)) record.sample_rate.reset();
   return record;
+}
+
+RecordFile open_record_file(const std::string& name, const RecordOptions& options,
+                            Observer& observer) {
+  return open_joined_record({name}, options, observer);
 }
 
 void check_record_type(const std::string& name, SampleType type) {

@@ -37,6 +37,10 @@ inline std::string find_text(const Attributes& attributes, std::string_view name
   return texts.size() == 1 ? texts[0] : "";
 }
 
+/// The numbers in the value of that name, whether it holds them as such or as text. Empty if there
+/// is no such value.
+std::vector<double> find_numbers(const Attributes& attributes, std::string_view name);
+
 inline void append(Attributes& attributes, const Attributes& more) {
   attributes.insert(attributes.end(), more.begin(), more.end());
 }

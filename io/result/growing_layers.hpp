@@ -11,8 +11,8 @@ namespace halocorr {
 /// open and unlocked, and after each `flush` other programs can read it, even if this one dies.
 class GrowingLayers {
  public:
-  /// Adds `layers` to the unpublished result `partial`. Their first axis is `axes.back()`, which
-  /// counts from 0; the file already has the others. Messages call the file `name`.
+  /// Adds `layers` to the unpublished result `partial`. The first axis of each grows, and counts
+  /// from 0; the file already has the other axes. Messages call the file `name`.
   GrowingLayers(const std::string& partial, const std::string& name, const std::vector<Axis>& axes,
                 const std::vector<Layer>& layers);
   GrowingLayers(const GrowingLayers&) = delete;

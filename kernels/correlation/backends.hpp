@@ -3,7 +3,7 @@
 #include "kernels/correlation/maths.hpp"
 
 // What the functions of correlation.hpp ask of each device. The arguments have been checked, and
-// the outputs are zero.
+// they add to their outputs.
 
 namespace halocorr::correlation {
 
@@ -24,10 +24,15 @@ struct LagJob {
 
 struct LagTransforms {
   LagFrames frames;
-  Index batch;  ///< Frames in one call, each with `own` and then `all`.
-  const Fft* forward;
-  const Fft* inverse;
+  Index batch;         ///< On a GPU, the groups in one call.
+  const Fft* forward;  ///< Of their runs and one more; on the CPU, of one run.
+  const Fft* inverse;  ///< Of two frames for each group.
 };
+
+/// Windows of these lengths are transformed inside one kernel on the GPU.
+constexpr bool is_fused_length(Index length) {
+  return length >= 256 && length <= 4096 && (length & (length - 1)) == 0;
+}
 
 struct WelchJob {
   Samples samples;
@@ -36,10 +41,16 @@ struct WelchJob {
   Index batch;  ///< Windows in one call of `fft`, each with A and then B.
   const Fft* fft;
   BinSums* out;
+
+  [[nodiscard]] HALOCORR_SHARED const SamplePair* samples_of(Index window) const {
+    return samples.data() + (shape.start_of(window) - shape.start_of(windows.begin));
+  }
 };
 
 void sum_second_order_on_cpu(ThreadPool& workers, const SegmentTile& tile, std::int64_t* out);
+void sum_second_order_on_cpu(ThreadPool& workers, const ResampledTile& tile, Limbs* out);
 void sum_fourth_moments_on_cpu(ThreadPool& workers, const SegmentTile& tile, Limbs* out);
+void sum_fourth_moments_on_cpu(ThreadPool& workers, const ResampledTile& tile, Limbs* out);
 void sum_lags_directly_on_cpu(ThreadPool& workers, const LagJob& job);
 void sum_lags_by_fft_on_cpu(const Stream& stream, const LagJob& job, const LagTransforms& with);
 void sum_periodograms_on_cpu(const Stream& stream, const WelchJob& job);
@@ -47,11 +58,14 @@ void sum_periodograms_on_cpu(const Stream& stream, const WelchJob& job);
 void pair_up_on_gpu(const Stream& stream, const ChannelView& a, const ChannelView& b,
                     std::span<SamplePair> out);
 void sum_second_order_on_gpu(const Stream& stream, const SegmentTile& tile, std::int64_t* out);
+void sum_second_order_on_gpu(const Stream& stream, const ResampledTile& tile, Limbs* out);
 void sum_fourth_moments_on_gpu(const Stream& stream, const SegmentTile& tile, Limbs* out);
+void sum_fourth_moments_on_gpu(const Stream& stream, const ResampledTile& tile, Limbs* out);
 void sum_lags_directly_on_gpu(const Stream& stream, const LagJob& job);
 void sum_lags_by_fft_on_gpu(const Stream& stream, const LagJob& job, const LagTransforms& with,
                             Bytes scratch);
 void sum_periodograms_on_gpu(const Stream& stream, const WelchJob& job, Bytes scratch);
+void sum_fused_periodograms_on_gpu(const Stream& stream, const WelchJob& job);
 
 /// Where the bins start in the working memory of `batch` windows, after their tapered samples.
 constexpr Index bins_offset(WelchWindows shape, Index batch) {

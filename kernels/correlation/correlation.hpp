@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "kernels/correlation/timing.hpp"
 #include "kernels/fft/fft.hpp"
 #include "runtime/exact.hpp"
 #include "runtime/sample_type.hpp"
@@ -33,6 +34,12 @@ struct ChannelView {
   Index stride = 1;  ///< In samples.
   SampleType type = SampleType::int16;
   bool big_endian = false;
+
+  /// Where each capture holds one channel after another: the samples in a capture, the distance
+  /// from one capture to the next, and the place of the view's first sample in the first.
+  Index capture_samples = 0;
+  Index capture_stride = 0;
+  Index first = 0;
 };
 
 /// Sample `index` of a channel in host memory.
@@ -83,8 +90,27 @@ struct SegmentTile {
   Segmentation cuts;
   Range units;
   Samples samples;
-  int full_scale_a = 32767;  ///< The highest sample. The lowest is one further from zero.
+  int full_scale_a = 32767;  ///< Samples from this up count as clipped.
   int full_scale_b = 32767;
+  int lowest_a = -full_scale_a - 1;  ///< So do samples from this down. Some value must not.
+  int lowest_b = -full_scale_b - 1;
+};
+
+/// a[i] and b[i] of a segment whose pulses start between samples.
+struct alignas(8) Difference {
+  float a;
+  float b;
+};
+
+/// Whole units of such segments, with a period of differences for each. Their sums are not whole
+/// numbers, so each unit's is multiplied by one of the scales and then rounded.
+struct ResampledTile {
+  static constexpr double second_order_scale = 0x1p32;
+  static constexpr double fourth_order_scale = 0x1p16;
+
+  Segmentation cuts;
+  Range units;
+  std::span<const Difference> differences;
 };
 
 /// Where each of a block's second-order sums is. The three matrices are W by W.
@@ -102,6 +128,10 @@ struct SecondOrderLayout {
 /// for each block that the tile touches.
 void sum_second_order(const Stream& stream, const SegmentTile& tile, std::span<std::int64_t> out);
 
+/// The same, but the count stays 0.
+void sum_resampled_second_order(const Stream& stream, const ResampledTile& tile,
+                                std::span<Limbs> out);
+
 /// The products a[i] a[j] that differ: those with i <= j.
 constexpr Index pair_count(Index period) { return period * (period + 1) / 2; }
 constexpr Index pair_index(Index i, Index j) { return pair_count(std::max(i, j)) + std::min(i, j); }
@@ -109,8 +139,10 @@ constexpr Index pair_index(Index i, Index j) { return pair_count(std::max(i, j))
 /// For each block that the tile touches, the sums of a[i] a[j] b[m] b[n] at
 /// `pair_index(i, j) * pair_count + pair_index(m, n)`. Each unit's is rounded to float64.
 void sum_fourth_moments(const Stream& stream, const SegmentTile& tile, std::span<Limbs> out);
+void sum_resampled_fourth_moments(const Stream& stream, const ResampledTile& tile,
+                                  std::span<Limbs> out);
 
-/// The memory that each of a CPU stream's threads allocates in the two functions above.
+/// The memory that each of a CPU stream's threads allocates in the sums above.
 Index moments_thread_bytes(Index period, bool fourth_moments);
 
 /// The sums of A[t] A[t+k], B[t] B[t+k], A[t] B[t+k] and B[t] A[t+k] for one k.
@@ -127,10 +159,13 @@ using LagSums = LagProducts<std::int64_t>;
 /// Exact lag products: summed directly for a few lags, and by rounded transforms for many.
 class LagCorrelator {
  public:
-  LagCorrelator(Device device, Index lags);
+  /// A GPU is quickest with so much scratch memory. Less changes no sum.
+  static constexpr Index ample_gpu_bytes = Index{42} << 20;
+
+  LagCorrelator(Device device, Index lags, Index gpu_bytes = ample_gpu_bytes);
 
   /// What `sum` needs as `scratch` on a GPU, or allocates in each thread on the CPU.
-  static Index working_bytes(Device device, Index lags);
+  static Index working_bytes(Device device, Index lags, Index gpu_bytes = ample_gpu_bytes);
 
   /// Over the first `own` values of t, and for k from 0 to `lags`; `samples` includes the halo. A
   /// last entry of `out` has the plain sums of A and of B over those t, as `aa` and `bb`.
@@ -139,6 +174,7 @@ class LagCorrelator {
 
  private:
   Index lags_;
+  Index gpu_bytes_;
   std::unique_ptr<Fft> forward_;
   std::unique_ptr<Fft> inverse_;
 };
@@ -155,13 +191,33 @@ struct BinProducts {
 using BinSums = BinProducts<Limbs>;
 inline constexpr double spectrum_scale = 0x1p24;
 
-/// Welch's windows: they overlap by half, rounded down.
+/// Welch's windows: they overlap by half, rounded down, and start afresh in each capture.
 struct WelchWindows {
   Index length;
+  Captures captures;
 
   [[nodiscard]] constexpr Index step() const { return length - length / 2; }
   [[nodiscard]] constexpr Index bins() const { return length / 2 + 1; }
+
+  /// The windows that end within the first so many samples.
   [[nodiscard]] constexpr Index count_in(Index samples) const {
+    if (!captures.any()) return count_in_stretch(samples);
+    return samples / captures.samples * count_in_stretch(captures.usable()) +
+           count_in_stretch(samples % captures.samples - captures.skip);
+  }
+
+  /// The windows that start before a sample.
+  [[nodiscard]] constexpr Index started_before(Index sample) const {
+    return count_in(sample + length - 1);
+  }
+
+  [[nodiscard]] constexpr Index start_of(Index window) const {
+    if (!captures.any()) return window * step();
+    const Index each = count_in_stretch(captures.usable());
+    return window / each * captures.samples + captures.skip + window % each * step();
+  }
+
+  [[nodiscard]] constexpr Index count_in_stretch(Index samples) const {
     return samples < length ? 0 : (samples - length) / step() + 1;
   }
 };
@@ -173,13 +229,17 @@ double hann_taper(Index position, Index length);
 /// integer before it is added.
 class WelchEstimator {
  public:
-  WelchEstimator(Device device, Index length);
+  WelchEstimator(Device device, Index length, Captures captures = {});
 
   /// What `sum` needs as `scratch` on a GPU, or allocates in each thread on the CPU.
   static Index working_bytes(Device device, Index length);
 
   /// Over the record's windows `windows`, the first of which starts at `samples[0]`.
   void sum(const Stream& stream, Samples samples, Range windows, std::span<BinSums> out,
+           Bytes scratch) const;
+
+  /// The same, but adds to `out`.
+  void add(const Stream& stream, Samples samples, Range windows, std::span<BinSums> out,
            Bytes scratch) const;
 
  private:

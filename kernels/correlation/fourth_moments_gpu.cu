@@ -15,8 +15,9 @@ constexpr int side = 5;  ///< Fragments along each side of a warp's part.
 constexpr int lane_values = 8;
 constexpr int stage_values = lane_values * warp_threads;
 
+template <typename Tile>
 struct FourthLaunch {
-  SegmentTile tile;
+  Tile tile;
   Limbs* out;
   int parts;           ///< Along each side of the result.
   int stage_segments;  ///< A multiple of eight.
@@ -33,8 +34,10 @@ struct Stage {
 __device__ __forceinline__ int pitch_of(int stage_segments) { return stage_segments | 4; }
 
 /// Fills a stage from the segments at `start`, with zeros beyond the last.
-__device__ __forceinline__ void demodulate(const SamplePair* start, int segments_left, int period,
+template <typename Cursor>
+__device__ __forceinline__ void demodulate(const Cursor& start, int segments_left,
                                            int stage_segments, Stage& stage) {
+  const int period = start.period;
   const auto for_values = [&](const auto& visit) {
     int lane = static_cast<int>(threadIdx.x) % warp_threads;
     // Opaque, or the compiler keeps all these indices in registers that the sums need.
@@ -47,21 +50,15 @@ __device__ __forceinline__ void demodulate(const SamplePair* start, int segments
       visit(v, segment, index - segment * period);
     }
   };
-  // All loads are started before any pair is taken apart.
-  unsigned early[lane_values];
-  unsigned late[lane_values];
+  typename Cursor::Loaded loaded[lane_values];
   for_values([&](int v, int segment, int position) {
-    const bool exists = segment < min(segments_left, stage_segments);
-    const unsigned* const sample =
-        reinterpret_cast<const unsigned*>(start) + (2 * segment * period + position);
-    early[v] = exists ? __ldg(sample) : 0;
-    late[v] = exists ? __ldg(sample + period) : 0;
+    loaded[v] = start.load(segment, position, segment < min(segments_left, stage_segments));
   });
   for_values([&](int v, int segment, int position) {
     if (segment >= stage_segments) return;
     const int slot = position * pitch_of(stage_segments) + segment;
-    stage.a[slot] = from_bits<SamplePair>(early[v]).a - from_bits<SamplePair>(late[v]).a;
-    stage.b[slot] = from_bits<SamplePair>(early[v]).b - from_bits<SamplePair>(late[v]).b;
+    stage.a[slot] = loaded[v].a();
+    stage.b[slot] = loaded[v].b();
   });
 }
 
@@ -114,11 +111,12 @@ __device__ __forceinline__ void add_eight_segments(const double* a, const double
   sums[4][4].add(of_b[4].y, of_a[4].y);
 }
 
+template <typename Tile>
 __global__ void __launch_bounds__(block_warps* warp_threads, 6)
-    sum_pair_products(const __grid_constant__ FourthLaunch launch) {
+    sum_pair_products(const __grid_constant__ FourthLaunch<Tile> launch) {
   __shared__ Stage stages[block_warps];
   Stage& stage = stages[threadIdx.x / warp_threads];
-  const SegmentTile& tile = launch.tile;
+  const Tile& tile = launch.tile;
   const Index task = Index{blockIdx.x} * block_warps + threadIdx.x / warp_threads;
   const Index unit = tile.units.begin + task / (launch.parts * launch.parts);
   if (unit >= tile.units.end) return;
@@ -132,11 +130,11 @@ __global__ void __launch_bounds__(block_warps* warp_threads, 6)
   const Range segments = segments_in_tile(tile, unit);
 
   Fragment sums[side][side] = {};
-  const SamplePair* next = tile.samples.data() + segments.begin * 2 * period;
+  SegmentCursor<Tile> next(tile, segments.begin, period);
   for (int left = static_cast<int>(segments.size()); left > 0; left -= launch.stage_segments) {
-    demodulate(next, left, period, launch.stage_segments, stage);
+    demodulate(next, left, launch.stage_segments, stage);
     __syncwarp();
-    next += launch.stage_segments * 2 * period;
+    next.advance(launch.stage_segments);
 #pragma unroll 1
     for (int s = 0; s < min(left, launch.stage_segments); s += 8) {
       add_eight_segments(stage.a + s, stage.b + s, rows, cols, sums);
@@ -155,19 +153,28 @@ __global__ void __launch_bounds__(block_warps* warp_threads, 6)
     const int row = first_row + 8 * r + (r < side - 1 ? down : across);
     const int col = first_col + 8 * c + (r < side - 1 ? across : down);
     if (row >= pairs || col >= pairs) continue;
-    add_unit_sum(block[row * pairs + col], sums[r][c].sums[i % 2], AddAtomically{});
+    add_fourth_order(tile, block[row * pairs + col], sums[r][c].sums[i % 2], AddAtomically{});
   }
+}
+
+template <typename Tile>
+void launch_pair_products(const Stream& stream, const Tile& tile, Limbs* out) {
+  const Index parts = ceil_div(pair_count(tile.cuts.period), 8 * side);
+  const Index stage_segments = round_down(stage_values / tile.cuts.period, 8);
+  launch_kernel(
+      stream, sum_pair_products<Tile>,
+      {ceil_div(tile.units.size() * parts * parts, block_warps), block_warps * warp_threads, 0},
+      FourthLaunch<Tile>{tile, out, static_cast<int>(parts), static_cast<int>(stage_segments)});
 }
 
 }  // namespace
 
 void sum_fourth_moments_on_gpu(const Stream& stream, const SegmentTile& tile, Limbs* out) {
-  const Index parts = ceil_div(pair_count(tile.cuts.period), 8 * side);
-  const Index stage_segments = round_down(stage_values / tile.cuts.period, 8);
-  launch_kernel(
-      stream, sum_pair_products,
-      {ceil_div(tile.units.size() * parts * parts, block_warps), block_warps * warp_threads, 0},
-      FourthLaunch{tile, out, static_cast<int>(parts), static_cast<int>(stage_segments)});
+  launch_pair_products(stream, tile, out);
+}
+
+void sum_fourth_moments_on_gpu(const Stream& stream, const ResampledTile& tile, Limbs* out) {
+  launch_pair_products(stream, tile, out);
 }
 
 }  // namespace halocorr::correlation

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "kernels/common/atomics.hpp"
 #include "kernels/common/simd.hpp"
 #include "kernels/correlation/backends.hpp"
 #include "runtime/thread_pool.hpp"
@@ -56,42 +57,53 @@ void add_products(const Matrix& x, const Matrix& y, Index count, Matrix& sums) {
   }
 }
 
-/// Calls `use(count)` each time `rows` has been filled with a and then b of `count` more segments.
-template <typename Use>
-void demodulate(const SegmentTile& tile, Range segments, Matrix& rows, const Use& use) {
+void load_segment(const SegmentTile& tile, Index segment, double* row) {
   const Index period = tile.cuts.period;
+  const SamplePair* const pairs = &tile.samples[segment * 2 * period];
+  for (Index i = 0; i < period; ++i) {
+    row[i] = pairs[i].a - pairs[i + period].a;
+    row[period + i] = pairs[i].b - pairs[i + period].b;
+  }
+}
+
+void load_segment(const ResampledTile& tile, Index segment, double* row) {
+  const Index period = tile.cuts.period;
+  for (Index i = 0; i < period; ++i) {
+    row[i] = tile.differences[segment * period + i].a;
+    row[period + i] = tile.differences[segment * period + i].b;
+  }
+}
+
+/// Calls `use(count)` each time `rows` has been filled with a and then b of `count` more segments.
+template <typename Tile, typename Use>
+void demodulate(const Tile& tile, Range segments, Matrix& rows, const Use& use) {
   for (Index index = 0; index < ceil_div(segments.size(), cpu_chunk_segments); ++index) {
     const Range chunk = segments.piece(index, cpu_chunk_segments);
-    for (Index s = 0; s < chunk.size(); ++s) {
-      const SamplePair* const pairs = &tile.samples[(chunk.begin + s) * 2 * period];
-      double* const row = rows.row(s);
-      for (Index i = 0; i < period; ++i) {
-        row[i] = pairs[i].a - pairs[i + period].a;
-        row[period + i] = pairs[i].b - pairs[i + period].b;
-      }
-    }
+    for (Index s = 0; s < chunk.size(); ++s) load_segment(tile, chunk.begin + s, rows.row(s));
     use(chunk.size());
   }
 }
 
 /// Shares the units among the workers, short ones several at a time.
-template <typename Body>
-void for_runs_of_units(ThreadPool& workers, const SegmentTile& tile, const Body& body) {
+template <typename Tile, typename Body>
+void for_runs_of_units(ThreadPool& workers, const Tile& tile, const Body& body) {
   const Index run = ceil_div(Segmentation::longest_unit, tile.cuts.block_segments);
   workers.for_each(ceil_div(tile.units.size(), run),
                    [&](Index job) { vectorised([&] { body(tile.units.piece(job, run)); }); });
 }
 
-void add_second_order(const Matrix& gram, SecondOrderLayout layout, std::int64_t* block) {
-  const Index period = layout.period;
-  const auto at = [&](Index i, Index j) {
-    return static_cast<std::int64_t>(gram.row(std::min(i, j))[std::max(i, j)]);
+template <typename Tile, typename Sum>
+void add_matrices(const Tile& tile, const Matrix& gram, Sum* block) {
+  const Index period = tile.cuts.period;
+  const SecondOrderLayout layout{period};
+  const auto add = [&](Index entry, Index i, Index j) {
+    add_second_order(tile, block[entry], gram.row(std::min(i, j))[std::max(i, j)], AddTo{});
   };
   for (Index i = 0; i < period; ++i) {
     for (Index j = 0; j < period; ++j) {
-      block[SecondOrderLayout::cross() + i * period + j] += at(i, period + j);
-      block[layout.auto_a() + i * period + j] += at(i, j);
-      block[layout.auto_b() + i * period + j] += at(period + i, period + j);
+      add(SecondOrderLayout::cross() + i * period + j, i, period + j);
+      add(layout.auto_a() + i * period + j, i, j);
+      add(layout.auto_b() + i * period + j, period + i, period + j);
     }
   }
 }
@@ -102,9 +114,8 @@ void form_pair_products(const double* values, Index period, double* products) {
   }
 }
 
-}  // namespace
-
-void sum_second_order_on_cpu(ThreadPool& workers, const SegmentTile& tile, std::int64_t* out) {
+template <typename Tile, typename Sum>
+void multiply_segments(ThreadPool& workers, const Tile& tile, Sum* out) {
   const SecondOrderLayout layout{tile.cuts.period};
   std::mutex adding;
   for_runs_of_units(workers, tile, [&](Range units) {
@@ -114,20 +125,22 @@ void sum_second_order_on_cpu(ThreadPool& workers, const SegmentTile& tile, std::
       const Range segments = segments_in_tile(tile, unit);
       gram.clear();
       demodulate(tile, segments, rows, [&](Index count) { add_products(rows, rows, count, gram); });
-      const Range samples = segments.scaled(2 * layout.period);
-      int clipped = 0;
-      for (Index t = samples.begin; t < samples.end; ++t)
-        clipped += count_clipped(tile.samples[t], tile);
-
-      std::int64_t* const block = out + block_in_tile(tile, unit) * layout.size();
+      Sum* const block = out + block_in_tile(tile, unit) * layout.size();
+      if constexpr (std::is_same_v<Tile, SegmentTile>) {
+        const Range samples = segments.scaled(2 * layout.period);
+        int clipped = 0;
+        for (Index t = samples.begin; t < samples.end; ++t)
+          clipped += count_clipped(tile.samples[t], tile);
+        add_atomically<std::int64_t>(block[layout.clipped()], clipped);
+      }
       const std::lock_guard lock(adding);
-      add_second_order(gram, layout, block);
-      block[layout.clipped()] += clipped;
+      add_matrices(tile, gram, block);
     }
   });
 }
 
-void sum_fourth_moments_on_cpu(ThreadPool& workers, const SegmentTile& tile, Limbs* out) {
+template <typename Tile>
+void multiply_pairs(ThreadPool& workers, const Tile& tile, Limbs* out) {
   const Index period = tile.cuts.period;
   const Index pairs = pair_count(period);
   std::mutex adding;
@@ -149,11 +162,29 @@ void sum_fourth_moments_on_cpu(ThreadPool& workers, const SegmentTile& tile, Lim
       const std::lock_guard lock(adding);
       for (Index i = 0; i < pairs; ++i) {
         for (Index j = 0; j < pairs; ++j) {
-          add_unit_sum(block[i * pairs + j], sums.row(i)[j], AddTo{});
+          add_fourth_order(tile, block[i * pairs + j], sums.row(i)[j], AddTo{});
         }
       }
     }
   });
+}
+
+}  // namespace
+
+void sum_second_order_on_cpu(ThreadPool& workers, const SegmentTile& tile, std::int64_t* out) {
+  multiply_segments(workers, tile, out);
+}
+
+void sum_second_order_on_cpu(ThreadPool& workers, const ResampledTile& tile, Limbs* out) {
+  multiply_segments(workers, tile, out);
+}
+
+void sum_fourth_moments_on_cpu(ThreadPool& workers, const SegmentTile& tile, Limbs* out) {
+  multiply_pairs(workers, tile, out);
+}
+
+void sum_fourth_moments_on_cpu(ThreadPool& workers, const ResampledTile& tile, Limbs* out) {
+  multiply_pairs(workers, tile, out);
 }
 
 }  // namespace halocorr::correlation

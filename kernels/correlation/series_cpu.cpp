@@ -88,18 +88,31 @@ void sum_lags_directly_on_cpu(ThreadPool& workers, const LagJob& job) {
 void sum_lags_by_fft_on_cpu(const Stream& stream, const LagJob& job, const LagTransforms& with) {
   const LagFrames frames = with.frames;
   std::mutex adding;
-  for_runs(stream.workers(), ceil_div(job.own, frames.step()), job.own, [&](Range run) {
-    const Buffer memory(Memory::host, 2 * frames.length * Index{sizeof(Complex128)});
-    auto* const own = reinterpret_cast<Complex128*>(memory.data());
-    Complex128* const all = own + frames.length;
+  for_runs(stream.workers(), frames.groups(), job.own, [&](Range groups) {
+    const Buffer memory(Memory::host, 4 * frames.length * Index{sizeof(Complex128)});
+    auto* const of_a = reinterpret_cast<Complex128*>(memory.data());
+    Complex128* const of_b = of_a + frames.length;
+    const auto spectrum = [&](Index run) { return of_a + (2 + run % 2) * frames.length; };
+    const auto transform = [&](Index run) {
+      for (Index i = 0; i < frames.length; ++i) spectrum(run)[i] = frames.load(job.samples, run, i);
+      with.forward->run(stream, spectrum(run), spectrum(run));
+    };
     std::vector<LagSums> sums(job.lags + 1);
-    for (Index frame = run.begin; frame < run.end; ++frame) {
-      for (Index i = 0; i < frames.length; ++i)
-        frames.load(job.samples, job.own, frame, i, own, all);
-      with.forward->run(stream, own, own);
-      for (Index k = 0; k <= frames.length / 2; ++k) frames.multiply(k, own, all);
-      with.inverse->run(stream, own, own);
-      for (Index lag = 0; lag <= job.lags; ++lag) frames.add(sums[lag], lag, own, all);
+    transform(groups.begin * LagFrames::group_runs);
+    for (Index group = groups.begin; group < groups.end; ++group) {
+      std::fill_n(of_a, 2 * frames.length, Complex128{});
+      const Range runs = Range{0, frames.runs()}.piece(group, LagFrames::group_runs);
+      for (Index run = runs.begin; run < runs.end; ++run) {
+        transform(run + 1);
+        for (Index k = 0; k < frames.length; ++k) {
+          LagFrames::Products bin{of_a[k], of_b[k]};
+          frames.multiply(k, spectrum(run), spectrum(run + 1), bin);
+          of_a[k] = bin.of_a;
+          of_b[k] = bin.of_b;
+        }
+      }
+      with.inverse->run(stream, of_a, of_a);
+      for (Index lag = 0; lag <= job.lags; ++lag) frames.add(sums[lag], {of_a[lag], of_b[lag]});
     }
     add_all(sums, job.out, adding);
   });
@@ -117,8 +130,8 @@ void sum_periodograms_on_cpu(const Stream& stream, const WelchJob& job) {
     auto* const bins = reinterpret_cast<Complex128*>(memory.data() + bins_offset(shape, 1));
     std::vector<BinProducts<LimbSum>> sums(shape.bins());
     for (Index window = run.begin; window < run.end; ++window) {
-      taper_window(job.samples.subspan(window * shape.step(), shape.length), taper, tapered,
-                   tapered + shape.length);
+      taper_window(Samples(job.samples_of(job.windows.begin + window), shape.length), taper,
+                   tapered, tapered + shape.length);
       job.fft->run(stream, tapered, bins);
       for (Index k = 0; k < shape.bins(); ++k)
         add_bin_products(sums[k], bins[k], bins[shape.bins() + k]);

@@ -49,38 +49,56 @@ __global__ void sum_direct_lags(const __grid_constant__ LagJob job) {
   }
 }
 
-/// One batch of frames. Each kernel has a thread for each frame and each of `width` items.
+/// One batch of groups of runs.
 struct FrameBatch {
   LagJob job;
   LagFrames frames;
-  Index first_frame;
-  Index count;
-  Complex128* memory;
+  Index first_group;
+  Index groups;
+  Complex128* spectra;   ///< A frame for each run, and one more.
+  Complex128* products;  ///< Two frames for each group.
 
-  __device__ Complex128* own(Index frame) const { return memory + 2 * frame * frames.length; }
-  __device__ Complex128* all(Index frame) const { return own(frame) + frames.length; }
+  [[nodiscard]] constexpr Index first_run() const { return first_group * LagFrames::group_runs; }
+
+  /// The frame and the place in it, for a kernel that has a thread for each.
+  [[nodiscard]] __device__ int2 place() const {
+    const auto index = static_cast<int>(thread_index());
+    const auto length = static_cast<int>(frames.length);
+    return {index / length, index % length};
+  }
 };
 
 __global__ void load_frames(const __grid_constant__ FrameBatch batch) {
-  const Index frame = thread_index() / batch.frames.length;
-  if (frame >= batch.count) return;
-  batch.frames.load(batch.job.samples, batch.job.own, batch.first_frame + frame,
-                    thread_index() % batch.frames.length, batch.own(frame), batch.all(frame));
+  const auto [run, i] = batch.place();
+  batch.spectra[thread_index()] = batch.frames.load(batch.job.samples, batch.first_run() + run, i);
 }
 
 __global__ void multiply_frames(const __grid_constant__ FrameBatch batch) {
-  const Index bins = batch.frames.length / 2 + 1;
-  const Index frame = thread_index() / bins;
-  if (frame < batch.count)
-    batch.frames.multiply(thread_index() % bins, batch.own(frame), batch.all(frame));
+  const auto [group, k] = batch.place();
+  const Index length = batch.frames.length;
+  LagFrames::Products sums{};
+#pragma unroll
+  for (int i = 0; i < LagFrames::group_runs; ++i) {
+    const Index run = group * LagFrames::group_runs + i;
+    if (batch.first_run() + run >= batch.frames.runs()) break;
+    batch.frames.multiply(k, batch.spectra + run * length, batch.spectra + (run + 1) * length,
+                          sums);
+  }
+  batch.products[2 * group * length + k] = sums.of_a;
+  batch.products[(2 * group + 1) * length + k] = sums.of_b;
 }
 
+constexpr Index groups_per_thread = 4;
+
 __global__ void add_frames(const __grid_constant__ FrameBatch batch) {
-  const Index frame = thread_index() / (batch.job.lags + 1);
   const Index lag = thread_index() % (batch.job.lags + 1);
-  if (frame >= batch.count) return;
+  const Range groups =
+      Range{0, batch.groups}.piece(thread_index() / (batch.job.lags + 1), groups_per_thread);
   LagSums sums{};
-  batch.frames.add(sums, lag, batch.own(frame), batch.all(frame));
+  for (Index group = groups.begin; group < groups.end; ++group) {
+    const Complex128* const of_a = batch.products + 2 * group * batch.frames.length + lag;
+    batch.frames.add(sums, {*of_a, of_a[batch.frames.length]});
+  }
   zip(batch.job.out[lag], sums, AddAtomically{});
 }
 
@@ -99,10 +117,9 @@ __global__ void taper_windows(const __grid_constant__ WindowBatch batch) {
   const WelchJob& job = batch.job;
   const Index length = job.shape.length;
   const Index window = batch.first_window + blockIdx.x;
-  const bool exists = job.windows.contains(window);
+  const SamplePair* const start = job.windows.contains(window) ? job.samples_of(window) : nullptr;
   const auto sample = [&](Index i) {
-    return exists ? load_pair(&job.samples[(window - job.windows.begin) * job.shape.step() + i])
-                  : SamplePair{};
+    return start != nullptr ? load_pair(start + i) : SamplePair{};
   };
 
   if (threadIdx.x == 0) totals[0] = totals[1] = 0;
@@ -156,14 +173,17 @@ void sum_lags_directly_on_gpu(const Stream& stream, const LagJob& job) {
 void sum_lags_by_fft_on_gpu(const Stream& stream, const LagJob& job, const LagTransforms& with,
                             Bytes scratch) {
   const Index length = with.frames.length;
-  auto* const memory = reinterpret_cast<Complex128*>(scratch.data());
-  for (Index first = 0; first < ceil_div(job.own, with.frames.step()); first += with.batch) {
-    const FrameBatch batch{job, with.frames, first, with.batch, memory};
-    launch_threads(stream, load_frames, with.batch * length, batch);
-    with.forward->run(stream, memory, memory);
-    launch_threads(stream, multiply_frames, with.batch * (length / 2 + 1), batch);
-    with.inverse->run(stream, memory, memory);
-    launch_threads(stream, add_frames, with.batch * (job.lags + 1), batch);
+  const Index runs = with.batch * LagFrames::group_runs + 1;
+  auto* const spectra = reinterpret_cast<Complex128*>(scratch.data());
+  Complex128* const products = spectra + runs * length;
+  for (Index first = 0; first < with.frames.groups(); first += with.batch) {
+    const FrameBatch batch{job, with.frames, first, with.batch, spectra, products};
+    launch_threads(stream, load_frames, runs * length, batch);
+    with.forward->run(stream, spectra, spectra);
+    launch_threads(stream, multiply_frames, with.batch * length, batch);
+    with.inverse->run(stream, products, products);
+    launch_threads(stream, add_frames, ceil_div(with.batch, groups_per_thread) * (job.lags + 1),
+                   batch);
   }
 }
 

@@ -12,6 +12,68 @@ __device__ __forceinline__ SamplePair load_pair(const SamplePair* pair) {
   return from_bits<SamplePair>(__ldg(reinterpret_cast<const unsigned*>(pair)));
 }
 
+/// The segments of either kind of tile, from one of them on. A kernel starts all its loads before
+/// it takes a difference from any.
+template <typename Tile>
+struct SegmentCursor;
+
+template <>
+struct SegmentCursor<SegmentTile> {
+  struct Loaded {
+    unsigned early;
+    unsigned late;
+
+    [[nodiscard]] __device__ __forceinline__ double a() const {
+      return from_bits<SamplePair>(early).a - from_bits<SamplePair>(late).a;
+    }
+    [[nodiscard]] __device__ __forceinline__ double b() const {
+      return from_bits<SamplePair>(early).b - from_bits<SamplePair>(late).b;
+    }
+  };
+
+  const unsigned* start;
+  int period;
+  unsigned absent;  ///< Stands in for both samples where there are none. It is not clipped.
+
+  __device__ __forceinline__ SegmentCursor(const SegmentTile& tile, Index segment, int width)
+      : start(reinterpret_cast<const unsigned*>(tile.samples.data()) + segment * 2 * width),
+        period(width),
+        absent(static_cast<std::uint16_t>(tile.lowest_a + 1) |
+               static_cast<unsigned>(tile.lowest_b + 1) << 16U) {}
+
+  __device__ __forceinline__ void advance(int segments) { start += segments * 2 * period; }
+
+  [[nodiscard]] __device__ __forceinline__ Loaded load(int segment, int position,
+                                                       bool exists) const {
+    const unsigned* const sample = start + (2 * segment * period + position);
+    return {exists ? __ldg(sample) : absent, exists ? __ldg(sample + period) : absent};
+  }
+};
+
+template <>
+struct SegmentCursor<ResampledTile> {
+  struct Loaded {
+    float2 difference;
+
+    [[nodiscard]] __device__ __forceinline__ double a() const { return difference.x; }
+    [[nodiscard]] __device__ __forceinline__ double b() const { return difference.y; }
+  };
+
+  const float2* start;
+  int period;
+
+  __device__ __forceinline__ SegmentCursor(const ResampledTile& tile, Index segment, int width)
+      : start(reinterpret_cast<const float2*>(tile.differences.data()) + segment * width),
+        period(width) {}
+
+  __device__ __forceinline__ void advance(int segments) { start += segments * period; }
+
+  [[nodiscard]] __device__ __forceinline__ Loaded load(int segment, int position,
+                                                       bool exists) const {
+    return {exists ? __ldg(start + (segment * period + position)) : float2{}};
+  }
+};
+
 /// A lane's part of an 8x8 matrix on the FP64 tensor cores, which add up the outer products of two
 /// vectors of eight for four segments at a time. Lane 4 g + k supplies element g of both vectors
 /// for segment k, and holds the sums in row g and columns 2 k and 2 k + 1.

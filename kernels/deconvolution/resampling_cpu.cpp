@@ -1,8 +1,7 @@
 #include <array>
-#include <numbers>
-#include <numeric>
 #include <vector>
 
+#include "kernels/common/kaiser.hpp"
 #include "kernels/common/simd.hpp"
 #include "kernels/deconvolution/resampling.hpp"
 #include "runtime/thread_pool.hpp"
@@ -13,33 +12,6 @@ namespace {
 constexpr Index lanes_at_once = 64;
 constexpr Index outputs_at_once = 16;
 static_assert(lanes_at_once <= resampling_slack);
-
-double tapered_sinc(double distance) {
-  constexpr double beta = 8;
-  if (distance == std::round(distance)) return distance == 0 ? 1 : 0;
-  const double angle = std::numbers::pi * distance;
-  const double across = 2 * distance / taps;
-  // The power series of the Bessel function I0.
-  double taper = 0;
-  double term = 1;
-  for (int k = 1; k <= 32; ++k) {
-    taper += term;
-    term *= beta * beta * (1 - across * across) / (4 * k * k);
-  }
-  return taper * std::sin(angle) / angle;
-}
-
-std::vector<float> make_table() {
-  std::vector<float> table;
-  for (int phase = 0; phase <= phases; ++phase) {
-    std::array<double, taps> weights{};
-    for (int tap = 0; tap < taps; ++tap)
-      weights.at(tap) = tapered_sinc(tap + 1 - 0.5 * taps - static_cast<double>(phase) / phases);
-    const double sum = std::reduce(weights.begin(), weights.end());
-    for (const double weight : weights) table.push_back(static_cast<float>(weight / sum));
-  }
-  return table;
-}
 
 struct Tap {
   const float* row;
@@ -80,7 +52,7 @@ void resample_outputs(const Resampling& r, const Resampling::Job& job, Index pla
 }  // namespace
 
 std::span<const float> filter_table() {
-  static const std::vector<float> table = make_table();
+  static const std::vector<float> table = kaiser_sinc_table<float>(taps, phases);
   return table;
 }
 

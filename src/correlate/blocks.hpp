@@ -1,6 +1,7 @@
 #pragma once
 
 #include "decomposition/reduction.hpp"
+#include "src/correlate/calibration.hpp"
 #include "src/correlate/legacy.hpp"
 #include "src/correlate/result.hpp"
 
@@ -10,16 +11,20 @@ namespace halocorr {
 /// holds on only to its first and last, which it may share with other ranks or attempts.
 class Blocks {
  public:
-  /// `legacy` may be null.
-  Blocks(const CorrelationParameters& parameters, CorrelationResult& result, LegacyOutput* legacy)
-      : parameters_(parameters), result_(result), legacy_(legacy) {}
+  /// `calibration` and `legacy` may be null.
+  Blocks(const CorrelationParameters& parameters, const Calibration* calibration,
+         CorrelationResult& result, LegacyOutput* legacy)
+      : parameters_(parameters),
+        calibration_(calibration),
+        result_(result),
+        legacy_(legacy),
+        rejected_(parameters) {}
 
   /// The memory that one of these needs.
   static Index bytes(const CorrelationParameters& parameters);
 
   /// Adds one tile's part of a block. `arrival` is when the part began, for a live stream.
-  void add(Index block, std::span<const std::int64_t> second_order, std::span<const Limbs> fourth,
-           Index segments, std::optional<double> arrival);
+  void add(Index block, const MomentSums& part, std::optional<double> arrival);
 
   /// For a live stream: puts the whole blocks on the disk.
   void flush();
@@ -36,12 +41,17 @@ class Blocks {
   /// Collective. Completes the blocks that ranks share and the record's last, and writes all.
   void finish(Communicator& ranks, Reduction& reduction);
 
-  /// On the root, after `finish`: the standard error of `/cross`, from the record's full blocks.
-  [[nodiscard]] std::vector<double> cross_error(Index full_blocks) const;
+  /// How many blocks this rank has completed.
+  [[nodiscard]] Index closed() const { return closed_; }
 
-  /// The same for `/g2`, by the jackknife: the scatter of g2 with each block left out in turn. The
-  /// blocks' own g2 would not do, because each is normalised by its own intensity.
-  [[nodiscard]] std::vector<double> g2_error(Index full_blocks) const;
+  /// The sums of those of them that were rejected.
+  [[nodiscard]] MomentSums& rejected() { return rejected_; }
+
+  /// Those, and the sums of the blocks that are not whole yet.
+  [[nodiscard]] MomentSums left_out() const;
+
+  /// Writes the whole blocks that it has held back.
+  void write_pending();
 
  private:
   struct Open {
@@ -49,24 +59,19 @@ class Blocks {
     std::optional<double> arrival;
   };
 
-  using BlockVisitor = std::function<void(const std::vector<const double*>& matrices)>;
-
-  /// Shows `visit` the named matrices of the first `count` blocks in order, whatever the ranks.
-  void for_each_block(Index count, const std::vector<std::string>& names,
-                      const BlockVisitor& visit) const;
-
   Open& open_block(Index block, std::optional<double> arrival);
   void close(Index block, const Open& open);
-  void write_pending();
 
   const CorrelationParameters& parameters_;
+  const Calibration* calibration_;
   CorrelationResult& result_;
   LegacyOutput* legacy_;
   std::map<Index, Open> open_;
   Range pending_blocks_;
   Arrays pending_;
   Index pending_values_ = 0;
-  bool any_closed_ = false;
+  Index closed_ = 0;
+  MomentSums rejected_;
 };
 
 }  // namespace halocorr

@@ -5,11 +5,14 @@
 #include "io/hdf5/contents.hpp"
 #include "io/records/live_stream.hpp"
 #include "runtime/compose.hpp"
+#include "src/correlate/block_series.hpp"
 #include "src/correlate/checks.hpp"
 #include "src/correlate/layout.hpp"
 #include "src/correlate/quicklook.hpp"
+#include "src/correlate/remarks.hpp"
 #include "src/correlate/work.hpp"
 #include "src/run/job.hpp"
+#include "src/run/staged_output.hpp"
 
 namespace halocorr {
 namespace {
@@ -51,52 +54,51 @@ std::vector<SideFile> prepare_outputs(const CorrelateRequest& request, const Run
   return LegacyOutput::prepare(request, options);
 }
 
-void remark_on_signal(const MomentSums& moments, Observer& observer) {
-  for (const int channel : {0, 1}) {
-    if (!moments.is_dead(channel)) continue;
-    observer.warn(compose(
-        "channel {} is dead: it never changes from one period to the next, so its moments are 0 "
-        "and what is divided by them is NaN. Check `pick` and the cable.",
-        channel == 0 ? 'A' : 'B'));
-  }
-  if (moments.clipped() > 0) {
-    observer.note(fmt::format("{} samples are at full scale; /blocks/clipped says where.",
-                              moments.clipped()));
-  }
-}
-
-Arrays with_standard_errors(Arrays totals, const CorrelationParameters& parameters,
-                            const Blocks& blocks, Index segments) {
-  const Index full_blocks = segments / parameters.cuts.block_segments;
-  totals["cross_stderr"] = blocks.cross_error(full_blocks);
-  if (parameters.g2) totals["g2_stderr"] = blocks.g2_error(full_blocks);
-  return totals;
+/// Collective. Whether `--resume` will meet a result, whole or not, from before there was /allan.
+bool resumes_without_allan(Communicator& ranks, const RunOptions& options) {
+  if (!options.resume || options.overwrite) return false;
+  const auto lacks_it = [](const std::string& path) {
+    try {
+      return is_regular_file(path) && list_hdf5_contents(path).find("allan/tau") == nullptr;
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  const std::string target = link_target(options.output);
+  return ranks.broadcast_flag(
+      ranks.is_root() &&
+      (lacks_it(target) || (has_progress(target) && lacks_it(partial_path(target)))));
 }
 
 /// What a run has from the opening of its result on, and the hooks of its job.
 class Correlation {
  public:
-  Correlation(const CorrelateRequest& request, const RunOptions& options, RecordInput& input)
+  Correlation(Communicator& ranks, const CorrelateRequest& request, const RunOptions& options,
+              RecordInput& input, Observer& observer)
       : request_(request),
         parameters_(request.parameters),
         options_(options),
         input_(input),
+        observer_(observer),
         live_(input.facts().live),
-        layout_(correlation_layout(parameters_, known_length())),
-        work_(parameters_, input, options.checkpoint_seconds) {}
+        layout_(correlation_layout(request, known_length())),
+        watch_(parameters_, observer),
+        work_(parameters_, input, request.fit_period ? nullptr : &watch_,
+              options.checkpoint_seconds, [this] { flush(); }) {
+    if (resumes_without_allan(ranks, options)) layout_ = without_allan(layout_);
+    if (!request.shot.empty())
+      calibration_ =
+          std::make_unique<Calibration>(request.shot, request.dark, parameters_, observer);
+  }
 
   CommandJob job() {
     const RecordInput::Facts facts = input_.facts();
-    Stage stage{&work_,
-                live_ ? Schedule::until_end_of_input()
-                      : Schedule::all(parameters_.cuts.units_in(input_.length())),
-                [this](JobContext& context) { return start(context); }};
     CommandJob job{.command = "correlate",
                    .inputs = facts.files,
                    .bytes_read = [this] { return input_.bytes_read(); },
                    .layout = live_ ? CorrelationResult::without_blocks(layout_) : layout_,
                    .output = hdf5_output(options_.output),
-                   .stages = [stage](JobContext& /*context*/) { return Stages{stage}; },
+                   .stages = [this](JobContext& context) { return stages(context); },
                    .resumable = !live_,
                    .reduces = true,
                    .is_live = live_,
@@ -107,13 +109,11 @@ class Correlation {
                    .before_publishing = [this](JobContext& context) { write_totals(context); },
                    .after_publishing = [this](JobContext& context) { finish_legacy(context); },
                    .salvage = [this] { return salvage(); },
-                   .quicklook = {request_.quicklook,
-                                 [this] {
-                                   draw_correlation_quicklook(totals_, parameters_,
-                                                              request_.quicklook);
-                                 },
-                                 true}};
+                   .quicklook = {request_.quicklook, [this] { draw(); }, true}};
     append(job.layout.attributes, facts.attributes);
+    for (const std::string& earlier : {request_.shot, request_.dark}) {
+      if (!earlier.empty()) job.inputs.push_back(earlier);
+    }
     // The entries of earlier attempts exist only if those were asked for them.
     if (!request_.legacy.empty()) job.layout.attributes.emplace_back("legacy", request_.legacy);
     return job;
@@ -124,30 +124,68 @@ class Correlation {
     return live_ ? std::nullopt : std::optional(input_.length());
   }
 
+  Stages stages(const JobContext& chosen) {
+    if (const auto cap = chosen.placement.memory_cap) work_.keep_within(*cap);
+    return {{&work_, live_ ? Schedule::until_end_of_input() : Schedule::all(work_.units()),
+             [this](JobContext& context) { return start(context); }}};
+  }
+
   bool start(JobContext& context) {
     result_ = std::make_unique<CorrelationResult>(context.ranks, *context.file, options_.output,
                                                   layout_, live_);
     if (!request_.legacy.empty())
       legacy_ = std::make_unique<LegacyOutput>(context.ranks, request_, options_, known_length(),
                                                context.file->is_continued());
-    blocks_ = std::make_unique<Blocks>(parameters_, *result_, legacy_.get());
+    blocks_ = std::make_unique<Blocks>(parameters_, calibration_.get(), *result_, legacy_.get());
+    series_ = std::make_unique<BlockSeries>(parameters_, calibration_.get(), *result_);
     work_.start(context.placement.device, *blocks_);
     return true;
   }
 
+  /// On the root, once so many full blocks can be read back.
+  void update_totals(Index full_blocks) {
+    totals_ = work_.totals();
+    series_->extend_to(full_blocks);
+    series_->add_to(totals_);
+  }
+
+  /// Lets the user and other programs see a live stream so far.
+  void flush() {
+    if (blocks_->closed() == flushed_blocks_) return;
+    flushed_blocks_ = blocks_->closed();
+    blocks_->write_pending();
+    update_totals(flushed_blocks_);
+    result_->write(totals_);
+    blocks_->flush();
+    try {
+      if (!request_.quicklook.empty()) draw();
+    } catch (const Error& error) {
+      // A picture is no reason to lose a stream.
+      if (!std::exchange(has_failed_to_draw_, true)) observer_.warn(error.what());
+    }
+    observer_.note(running_figures(parameters_, flushed_blocks_,
+                                   {work_.moments(), work_.kept_moments()}, totals_));
+  }
+
+  void draw() const {
+    draw_correlation_quicklook(totals_, series_->histories(), parameters_, request_.quicklook,
+                               live_);
+  }
+
   void write_totals(JobContext& context) {
-    if (live_) check_length(input_, parameters_, context.observer);
-    input_.remark(context.observer);
+    if (live_) check_length(input_, parameters_, observer_);
+    input_.remark(observer_);
+    watch_.judge();
     blocks_->finish(context.ranks, *context.reduction);
     work_.add_up(*context.reduction);
-    remark_on_signal(work_.moments(), context.observer);
     if (context.ranks.is_root()) {
-      totals_ =
-          with_standard_errors(work_.totals(), parameters_, *blocks_, work_.moments().segments());
+      update_totals(work_.moments().segments() / parameters_.cuts.block_segments);
+      if (parameters_.g2) totals_["g2_stderr"] = series_->g2_error();
       result_->write(totals_);
       if (legacy_) legacy_->stage();
     }
-    result_->close(length_attributes(parameters_.cuts, input_.length()));
+    remark_on_result(parameters_, {work_.moments(), work_.kept_moments()}, totals_, observer_);
+    result_->close(length_attributes(parameters_, input_.length()));
     context.other_bytes_written = result_->bytes_written();
   }
 
@@ -171,13 +209,19 @@ class Correlation {
   const CorrelationParameters& parameters_;
   const RunOptions& options_;
   RecordInput& input_;
+  Observer& observer_;
   bool live_;
   ResultLayout layout_;
+  std::unique_ptr<Calibration> calibration_;
+  PeriodWatch watch_;
   CorrelateWork work_;
   std::unique_ptr<CorrelationResult> result_;
   std::unique_ptr<LegacyOutput> legacy_;
   std::unique_ptr<Blocks> blocks_;
+  std::unique_ptr<BlockSeries> series_;
   Arrays totals_;
+  Index flushed_blocks_ = 0;
+  bool has_failed_to_draw_ = false;
 };
 
 }  // namespace
@@ -195,6 +239,10 @@ RunSummary run_correlate(Communicator& ranks, const CorrelateRequest& asked, Run
                           *parameters.sample_rate, facts.name, *facts.sample_rate));
   }
   if (!parameters.sample_rate) parameters.sample_rate = facts.sample_rate;
+  parameters.captures.samples = facts.capture_samples;
+  check_against_record(*input, request);
+  if (request.fit_period || request.fit_first_pulse) fit_pulses(ranks, *input, request, observer);
+  check_period(*input, parameters);
   if (!facts.live) check_length(*input, parameters, observer);
 
   if (!request.legacy.empty() && !parameters.sample_rate) {
@@ -202,7 +250,8 @@ RunSummary run_correlate(Communicator& ranks, const CorrelateRequest& asked, Run
         compose("`legacy` needs a sample rate, and the record states none. Give `sample-rate`."));
   }
   if (facts.live) options.resume = false;
-  Correlation correlation(request, options, *input);
+  std::ranges::copy(facts.lists, std::back_inserter(options.protected_files));
+  Correlation correlation(ranks, request, options, *input, observer);
   return run_job(ranks, options, observer, correlation.job());
 }
 

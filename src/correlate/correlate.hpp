@@ -6,31 +6,21 @@
 #include <vector>
 
 #include "io/records/record_file.hpp"
-#include "kernels/correlation/correlation.hpp"
+#include "src/correlate/parameters.hpp"
 #include "src/run.hpp"
 
 namespace halocorr {
 
 /// Which samples of which files are the channels A and B.
 struct RecordChoice {
-  std::vector<std::string> names;  ///< One or two files, or one live stream.
+  /// One or two records, or one live stream. A record is a file, or `@LIST` for the files that it
+  /// lists.
+  std::vector<std::string> names;
   RecordOptions options;
   std::optional<std::array<Index, 2>> pick;  ///< Counted across both files.
   Index start = 0;
   std::optional<Index> samples;
-};
-
-struct CorrelationParameters {
-  Segmentation cuts;
-  bool g2 = false;
-  std::optional<Index> lags;
-  std::optional<Index> spectrum;
-  std::optional<std::array<double, 2>> volts_per_count;
-  std::optional<double> sample_rate;  ///< If absent, the file's own, or else 1.
-
-  [[nodiscard]] double scale_a() const { return volts_per_count ? (*volts_per_count)[0] : 1; }
-  [[nodiscard]] double scale_b() const { return volts_per_count ? (*volts_per_count)[1] : 1; }
-  [[nodiscard]] double rate() const { return sample_rate.value_or(1); }
+  bool join = false;  ///< Whether all the names, in natural order, are the parts of one record.
 };
 
 struct CorrelateRequest {
@@ -39,6 +29,10 @@ struct CorrelateRequest {
   std::string legacy;  ///< A folder for cm.bin and analysis.txt, if not empty.
   bool append = false;
   std::string quicklook;
+  bool fit_period = false;       ///< Whether the record's repetition line gives the period.
+  bool fit_first_pulse = false;  ///< Whether it gives the first pulse.
+  std::string shot;              ///< An earlier result at the shot-noise level, if not empty.
+  std::string dark;              ///< One without light, likewise.
 };
 
 /// `halocorr correlate`. Collective; call it inside `Communicator::together`.

@@ -1,27 +1,75 @@
 #include <fmt/format.h>
 
+#include "io/text/stack_lists.hpp"
 #include "runtime/compose.hpp"
 #include "src/correlate/record_input.hpp"
 
 namespace halocorr {
 namespace {
 
+/// The files of each of one or two records.
+std::vector<std::vector<std::string>> parts_of(const RecordChoice& choice,
+                                               std::vector<std::string>& lists) {
+  std::vector<std::string> names = choice.names;
+  if (choice.join) {
+    std::ranges::sort(names, precedes_naturally);
+    return {expand_lists(names, lists)};
+  }
+  if (names.size() > 2) {
+    throw InputError(
+        compose("{} files are named, but the channels come from one or two. If they follow one "
+                "another in time, add `join`.",
+                names.size()));
+  }
+  std::vector<std::vector<std::string>> records(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) records[i] = expand_lists({names[i]}, lists);
+  return records;
+}
+
+StoredForm form_of(const RecordFile& file) {
+  return {file.info().encoding, file.channels(), file.planar,
+          file.has_planar_captures ? file.capture_samples : 0};
+}
+
 class FileInput final : public RecordInput {
  public:
   FileInput(const RecordChoice& choice, Observer& observer) : start_(choice.start) {
-    for (const std::string& name : choice.names)
-      files_.push_back(open_record_file(name, choice.options, observer));
+    parts_ = parts_of(choice, lists_);
+    for (const std::vector<std::string>& names : parts_) {
+      if (names.empty())
+        throw InputError("the list of a record's files is empty. Give one path a line.");
+      files_.push_back(open_joined_record(names, choice.options, observer));
+    }
     check_descriptions(choice.options);
+    check_whole_captures(choice, files_[0].capture_samples);
     const Index first = files_.front().channels();
     pick_ = files_.size() == 1
                 ? picked_channels(choice, {0, 1}, first)
                 : picked_channels(choice, {0, first}, first + files_.back().channels());
     choose_length(choice);
+    if (const Index capture = files_[0].capture_samples; capture > 0 && length_ % capture != 0) {
+      if (length_ < capture) {
+        throw InputError(
+            compose("`capture-samples` {} is more than the {} samples of {}. Give the samples of "
+                    "one channel in a capture.",
+                    capture, length_, files_[0].info().name));
+      }
+      warn_of_partial_capture(observer, files_[0].info().name, length_ % capture);
+      length_ = round_down(length_, capture);
+    }
+    if (files_.size() == 2 && first > 1 && !choice.pick) {
+      observer.note(
+          compose("A is the first channel of {}, and B the first of {}. If the two files follow "
+                  "one another in time, add `join`.",
+                  files_[0].info().name, files_[1].info().name));
+    }
   }
 
   [[nodiscard]] Facts facts() const override {
     Facts facts{.name = files_[0].info().name,
-                .attributes = {{"pick", std::vector{pick_[0], pick_[1]}}, {"start", start_}}};
+                .attributes = {{"pick", std::vector{pick_[0], pick_[1]}}, {"start", start_}},
+                .capture_samples = files_[0].capture_samples,
+                .lists = lists_};
     for (const RecordFile& file : files_) {
       const RasterInfo& info = file.info();
       const std::string role = &file == files_.data() ? "record" : "record_b";
@@ -29,6 +77,9 @@ class FileInput final : public RecordInput {
                                 {role + "_dtype", std::string(name_of(info.encoding.type))},
                                 {role + "_channels", file.channels()},
                                 {role + "_offset", info.header_bytes}});
+      if (const auto& parts = parts_[&file - files_.data()]; parts.size() > 1)
+        facts.attributes.emplace_back(role + "_parts", parts);
+      if (file.has_planar_captures) facts.attributes.emplace_back(role + "_layout", "planar");
       std::ranges::copy(info.files, std::back_inserter(facts.files));
       if (file.sample_rate) facts.sample_rate = file.sample_rate;
     }
@@ -41,10 +92,19 @@ class FileInput final : public RecordInput {
     return sum_over_files([](const RecordFile& file) { return file.reader->bytes_read(); });
   }
 
+  [[nodiscard]] std::array<SampleType, 2> types() const override {
+    return {files_[file_of(pick_[0])].info().encoding.type,
+            files_[file_of(pick_[1])].info().encoding.type};
+  }
+
+  [[nodiscard]] Index samples_read_together() const override {
+    return std::max(form_of(files_.front()).planar_capture, form_of(files_.back()).planar_capture);
+  }
+
   [[nodiscard]] std::vector<Index> buffer_bytes(Index samples) const override {
     std::vector<Index> sizes(files_.size());
     std::ranges::transform(files_, sizes.begin(), [&](const RecordFile& file) {
-      return samples * file.channels() * size_of(file.info().encoding.type);
+      return form_of(file).buffer_bytes(samples);
     });
     return sizes;
   }
@@ -68,22 +128,17 @@ class FileInput final : public RecordInput {
     return jobs;
   }
 
-  [[nodiscard]] Channels view(Index samples, const std::vector<Bytes>& buffers) const override {
-    const auto channel = [&](Index number) -> ChannelView {
-      const std::size_t which = number < files_[0].channels() ? 0 : 1;
-      const RecordFile& file = files_[which];
-      const Encoding& encoding = file.info().encoding;
-      const Index first =
-          (number - (which == 0 ? 0 : files_[0].channels())) * (file.planar ? samples : 1);
-      return {&buffers.at(which)[first * size_of(encoding.type)], file.planar ? 1 : file.channels(),
-              encoding.type, encoding.big_endian};
+  [[nodiscard]] Channels view(Range samples, const std::vector<Bytes>& buffers) const override {
+    const auto channel = [&](Index number) {
+      const std::size_t which = file_of(number);
+      return form_of(files_[which])
+          .view(number - (which == 0 ? 0 : files_[0].channels()), samples, buffers.at(which));
     };
     return {channel(pick_[0]), channel(pick_[1])};
   }
 
   [[nodiscard]] bool is_stored_as_pairs() const override {
-    const RecordFile& file = files_[0];
-    return !file.planar && holds_pairs(file.info().encoding, file.channels(), pick_);
+    return form_of(files_[0]).holds_pairs(pick_);
   }
 
  private:
@@ -92,7 +147,12 @@ class FileInput final : public RecordInput {
     return measure(files_.front()) + (files_.size() > 1 ? measure(files_.back()) : 0);
   }
 
-  [[nodiscard]] Box box_of(const RecordFile& file, Range samples) const {
+  [[nodiscard]] std::size_t file_of(Index channel) const {
+    return channel < files_[0].channels() ? 0 : 1;
+  }
+
+  [[nodiscard]] Box box_of(const RecordFile& file, Range wanted) const {
+    const Range samples = form_of(file).around(wanted);
     const Range channels{0, file.channels()};
     return file.planar ? Box{channels, samples.shifted(start_)}
                        : Box{samples.shifted(start_), channels};
@@ -111,9 +171,15 @@ class FileInput final : public RecordInput {
     }
     if (files_.size() == 1) return;
     if (!options.channels && any_headerless) {
-      throw InputError(
-          compose("two files need `channels` when they are headerless. Give the count in each: 1, "
-                  "or 2 where each board wrote two."));
+      throw InputError(compose(
+          "two headerless files can be read in two ways. If they follow one another in time, "
+          "add `join`. If they were recorded side by side, give `channels` with the count in "
+          "each: 1, or 2 where each board wrote two."));
+    }
+    if (a.capture_samples != b.capture_samples) {
+      throw InputError(compose(
+          "{} has captures of {} samples, but {} of {}. Give records of one `capture-samples`.",
+          a.info().name, a.capture_samples, b.info().name, b.capture_samples));
     }
     if (a.sample_rate && b.sample_rate && a.sample_rate != b.sample_rate) {
       throw InputError(
@@ -140,6 +206,9 @@ class FileInput final : public RecordInput {
     }
   }
 
+  std::vector<std::string> lists_;
+  std::vector<std::vector<std::string>>
+      parts_;  ///< The names that each of the files is joined from.
   std::vector<RecordFile> files_;
   std::array<Index, 2> pick_{};
   Index start_;
@@ -150,23 +219,6 @@ class FileInput final : public RecordInput {
 
 std::unique_ptr<RecordInput> open_record_files(const RecordChoice& choice, Observer& observer) {
   return std::make_unique<FileInput>(choice, observer);
-}
-
-std::array<Index, 2> picked_channels(const RecordChoice& choice, std::array<Index, 2> usual,
-                                     Index channels) {
-  const std::array<Index, 2> pick = choice.pick.value_or(usual);
-  if (std::max(pick[0], pick[1]) < channels) return pick;
-  if (!choice.pick)
-    throw InputError(
-        compose("{} has one channel. Name a second file, or give `pick` 0,0.", choice.names[0]));
-  throw InputError(
-      compose("`pick` {},{} is out of range: there are {} channels. Count them from 0.", pick[0],
-              pick[1], channels));
-}
-
-bool holds_pairs(const Encoding& encoding, Index channels, std::array<Index, 2> pick) {
-  return encoding.type == SampleType::int16 && !encoding.big_endian && channels == 2 &&
-         pick == std::array<Index, 2>{0, 1};
 }
 
 }  // namespace halocorr

@@ -6,10 +6,12 @@
 namespace halocorr {
 
 /// The result of a record with `samples` in each channel, which a live stream does not know. The
-/// axis of blocks is the last, and the layers that have it come last.
-ResultLayout correlation_layout(const CorrelationParameters& parameters,
-                                std::optional<Index> samples);
+/// axes whose length depends on that come last, from `block` on, and so do their layers.
+ResultLayout correlation_layout(const CorrelateRequest& request, std::optional<Index> samples);
 
-Attributes length_attributes(const Segmentation& cuts, Index samples);
+/// The same layout as releases before /allan wrote it.
+ResultLayout without_allan(ResultLayout layout);
+
+Attributes length_attributes(const CorrelationParameters& parameters, Index samples);
 
 }  // namespace halocorr

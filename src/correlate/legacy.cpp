@@ -66,7 +66,7 @@ LegacyOutput::LegacyOutput(Communicator& ranks, const CorrelateRequest& request,
       existing_(policy_of(request, options)),
       header_{4 * request.parameters.cuts.period * request.parameters.cuts.block_segments,
               request.parameters.rate(), entry_values(request.parameters), !samples},
-      blocks_(request.parameters.cuts.blocks_in(samples.value_or(0))),
+      blocks_(request.parameters.blocks_in(samples.value_or(0))),
       progress_(progress_path(link_target(options.output))) {
   if (ranks.is_root()) lock_.emplace(lock_path(folder_ + "/.halocorr-spool"), folder_);
   if (!samples) return;

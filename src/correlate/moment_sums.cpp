@@ -5,7 +5,12 @@
 namespace halocorr {
 
 MomentSums::MomentSums(const CorrelationParameters& parameters)
-    : parameters_(&parameters), layout_{parameters.cuts.period} {
+    : parameters_(&parameters),
+      layout_{parameters.cuts.period},
+      second_order_unit_(parameters.pulses().resamples() ? 1 / ResampledTile::second_order_scale
+                                                         : 1),
+      fourth_order_unit_(parameters.pulses().resamples() ? 1 / ResampledTile::fourth_order_scale
+                                                         : 1) {
   const Index pairs = parameters.g2 ? pair_count(layout_.period) : 0;
   values_.resize(layout_.size() + pairs * pairs + 1);
 }
@@ -18,6 +23,24 @@ void MomentSums::add(std::span<const std::int64_t> second_order, std::span<const
   values_.back() += segments;
 }
 
+void MomentSums::add_resampled(std::span<const Limbs> second_order, std::span<const Limbs> fourth,
+                               Index segments) {
+  auto total = values_.begin();
+  for (const Limbs& sum : second_order) *total++ += sum.value();
+  for (const Limbs& sum : fourth) *total++ += sum.value();
+  values_.back() += segments;
+}
+
+MomentSums& MomentSums::operator+=(const MomentSums& other) {
+  std::ranges::transform(values_, other.values_, values_.begin(), std::plus());
+  return *this;
+}
+
+MomentSums& MomentSums::operator-=(const MomentSums& other) {
+  std::ranges::transform(values_, other.values_, values_.begin(), std::minus());
+  return *this;
+}
+
 bool MomentSums::is_dead(int channel) const {
   const auto first = values_.begin() + (channel == 0 ? layout_.auto_a() : layout_.auto_b());
   return std::all_of(first, first + layout_.period * layout_.period,
@@ -27,7 +50,7 @@ bool MomentSums::is_dead(int channel) const {
 std::vector<double> MomentSums::matrix(Index first, double scale) const {
   std::vector<double> means(layout_.period * layout_.period);
   for (std::size_t i = 0; i < means.size(); ++i)
-    means[i] = divide_exactly(values_[first + i], segments()) * scale;
+    means[i] = divide_exactly(values_[first + i], segments()) * second_order_unit_ * scale;
   return means;
 }
 
@@ -53,8 +76,8 @@ Arrays MomentSums::means() const {
   std::vector<double>& g2 = arrays["g2"];
   for (Index ij = 0; ij < period * period; ++ij) {
     for (Index mn = 0; mn < period * period; ++mn) {
-      const double mean =
-          static_cast<double>(values_[fourth_index(ij, mn)]) / static_cast<double>(segments());
+      const double mean = static_cast<double>(values_[fourth_index(ij, mn)]) * fourth_order_unit_ /
+                          static_cast<double>(segments());
       const double divisor = of_a[ij] * of_b[mn];
       fourth.push_back(mean * (a * a * b * b));
       full.push_back(divisor == 0 ? std::nan("") : mean / divisor);
@@ -69,7 +92,8 @@ std::vector<double> MomentSums::legacy_entry() const {
   const Index square = layout_.period * layout_.period;
   std::vector<double> sums(square * square);
   for (Index i = 0; i < square * square; ++i)
-    sums[i] = static_cast<double>(values_[fourth_index(i % square, i / square)]);
+    sums[i] =
+        static_cast<double>(values_[fourth_index(i % square, i / square)]) * fourth_order_unit_;
   return sums;
 }
 

@@ -1,8 +1,13 @@
 #include "src/correlate/quicklook.hpp"
 
+#include <cerrno>
 #include <cmath>
+#include <cstdio>
 
+#include "io/files/paths.hpp"
 #include "io/picture/charts.hpp"
+#include "io/result/output_paths.hpp"
+#include "runtime/error.hpp"
 
 namespace halocorr {
 namespace {
@@ -16,6 +21,44 @@ constexpr Colour black{30, 30, 30};
 std::vector<double> decibels(std::vector<double> powers) {
   for (double& power : powers) power = 10 * std::log10(power);
   return powers;
+}
+
+/// Each sign has a plot of its own, because the gap between the two would hide their drift.
+std::vector<Plot> plots_of_drift(const Arrays& totals,
+                                 const std::vector<std::vector<double>>& histories,
+                                 const CorrelationParameters& parameters) {
+  const std::size_t blocks = histories[0].size();
+  if (blocks < 2) return {};
+  const bool is_calibrated = histories.size() == 2;
+  const std::string time = parameters.sample_rate ? "seconds" : "samples";
+  const double last = static_cast<double>(blocks - 1) * parameters.block_seconds();
+  const std::vector<double>& tau = totals.at("allan/tau");
+  std::vector<Plot> plots;
+  Plot allan{"log10 Allan deviation by " + time + ", in octaves", tau.front(), tau.back()};
+  for (std::size_t sign = 0; sign < histories.size(); ++sign) {
+    const std::string both = sign == 0 ? "A + B" : "A - B";
+    Curve curve{is_calibrated ? both : "", sign == 0 ? red : blue, histories[sign]};
+    if (is_calibrated) curve.values = decibels(curve.values);
+    plots.push_back({(is_calibrated ? "dB over shot noise by " : "trace of cross by ") + time,
+                     0,
+                     last,
+                     {curve}});
+    curve.values.clear();
+    for (std::size_t level = 0; level < tau.size(); ++level)
+      curve.values.push_back(
+          std::log10(totals.at("allan/deviation")[level * histories.size() + sign]));
+    allan.curves.push_back(curve);
+  }
+  if (blocks > 2) plots.push_back(allan);
+  return plots;
+}
+
+void replace_png(const Canvas& canvas, const std::string& png) {
+  if (!is_regular_file(png)) return save_png(canvas, png);
+  const std::string target = link_target(png);
+  save_png(canvas, partial_path(target));
+  if (std::rename(partial_path(target).c_str(), target.c_str()) != 0)
+    throw RunError("cannot replace " + png + ": " + system_message(errno) + ".");
 }
 
 std::vector<Plot> plots_of(const Arrays& totals, const CorrelationParameters& parameters) {
@@ -46,8 +89,10 @@ std::vector<Plot> plots_of(const Arrays& totals, const CorrelationParameters& pa
 
 }  // namespace
 
-void draw_correlation_quicklook(const Arrays& totals, const CorrelationParameters& parameters,
-                                const std::string& png) {
+void draw_correlation_quicklook(const Arrays& totals,
+                                const std::vector<std::vector<double>>& histories,
+                                const CorrelationParameters& parameters, const std::string& png,
+                                bool is_watched) {
   struct Matrix {
     const char* dataset;
     const char* title;
@@ -56,7 +101,8 @@ void draw_correlation_quicklook(const Arrays& totals, const CorrelationParameter
   std::vector<Matrix> matrices{
       {"cross", "cross", 0}, {"auto_a", "auto A", 0}, {"auto_b", "auto B", 0}};
   if (parameters.g2) matrices.push_back({"g2", "g2", 1});
-  const std::vector<Plot> plots = plots_of(totals, parameters);
+  std::vector<Plot> plots = plots_of(totals, parameters);
+  std::ranges::move(plots_of_drift(totals, histories, parameters), std::back_inserter(plots));
 
   const Index matrix_height = cell + 70;
   Canvas canvas({matrix_height + std::ssize(plots) * plot_height, std::ssize(matrices) * cell},
@@ -72,7 +118,7 @@ void draw_correlation_quicklook(const Arrays& totals, const CorrelationParameter
     draw_plot(canvas, place, plot);
     place.rows = place.rows.shifted(plot_height);
   }
-  save_png(canvas, png);
+  is_watched ? replace_png(canvas, png) : save_png(canvas, png);
 }
 
 }  // namespace halocorr

@@ -3,10 +3,29 @@
 #include <memory>
 
 #include "src/correlate/correlate.hpp"
+#include "src/correlate/tile_summer.hpp"
 
 namespace halocorr {
 
-using Channels = std::array<ChannelView, 2>;
+/// How the channels of one file or stream lie in the buffer that some of its samples are read into.
+struct StoredForm {
+  Encoding encoding;
+  Index channels = 2;
+  bool planar = false;       ///< Whether the buffer has all of one channel, and then the next.
+  Index planar_capture = 0;  ///< If not 0, each capture of so many samples is like that.
+
+  /// What must be read for `samples`: whole captures, if they are planar.
+  [[nodiscard]] Range around(Range samples) const;
+
+  /// Enough for so many samples, wherever they start.
+  [[nodiscard]] Index buffer_bytes(Index samples) const;
+
+  [[nodiscard]] Index frame_bytes() const { return channels * size_of(encoding.type); }
+  [[nodiscard]] ChannelView view(Index channel, Range samples, Bytes buffer) const;
+
+  /// Whether those channels are an array of `SamplePair` as they are.
+  [[nodiscard]] bool holds_pairs(std::array<Index, 2> pick) const;
+};
 
 /// The two chosen channels, from files or from a live stream. Samples count from `--start`.
 class RecordInput {
@@ -20,6 +39,8 @@ class RecordInput {
     Attributes attributes;
     std::optional<double> sample_rate;
     bool live = false;
+    Index capture_samples = 0;
+    std::vector<std::string> lists;  ///< The text files that named the files.
   };
 
   virtual ~RecordInput() = default;
@@ -27,6 +48,11 @@ class RecordInput {
   [[nodiscard]] virtual Facts facts() const = 0;
   [[nodiscard]] virtual Index length() const = 0;
   [[nodiscard]] virtual Index bytes_read() const = 0;
+
+  [[nodiscard]] virtual std::array<SampleType, 2> types() const = 0;
+
+  /// The samples that are read only together with one another.
+  [[nodiscard]] virtual Index samples_read_together() const = 0;
 
   /// The size of each file's buffer for so many samples.
   [[nodiscard]] virtual std::vector<Index> buffer_bytes(Index samples) const = 0;
@@ -36,7 +62,7 @@ class RecordInput {
   virtual Jobs read(Range samples, const std::vector<Bytes>& buffers) = 0;
 
   /// What `read` put into the buffers, or a copy of it.
-  [[nodiscard]] virtual Channels view(Index samples, const std::vector<Bytes>& buffers) const = 0;
+  [[nodiscard]] virtual Channels view(Range samples, const std::vector<Bytes>& buffers) const = 0;
 
   /// Whether `view` will give an array of `SamplePair`.
   [[nodiscard]] virtual bool is_stored_as_pairs() const = 0;
@@ -46,7 +72,7 @@ class RecordInput {
   /// Takes stock of what was read, and returns how far its samples reach.
   virtual Index finish_read() { return length(); }
 
-  /// Keeps those from `sample` on for the next read.
+  /// Keeps what `read` will need of those from `sample` on.
   virtual void keep_from(Index /*sample*/) {}
 
   /// When a sample arrived, in Unix time. Ask for later and later ones.
@@ -66,7 +92,9 @@ std::unique_ptr<RecordInput> open_live_record(const RecordChoice& choice,
 std::array<Index, 2> picked_channels(const RecordChoice& choice, std::array<Index, 2> usual,
                                      Index channels);
 
-/// Whether interleaved channels are an array of `SamplePair` as they are.
-bool holds_pairs(const Encoding& encoding, Index channels, std::array<Index, 2> pick);
+/// Refuses a `--start` that is in the middle of a capture, and `--samples` that end in one.
+void check_whole_captures(const RecordChoice& choice, Index capture_samples);
+
+void warn_of_partial_capture(Observer& observer, const std::string& name, Index samples);
 
 }  // namespace halocorr

@@ -1,14 +1,16 @@
 #include "src/correlate/result.hpp"
 
+#include <bit>
 #include <cmath>
+
 #include "io/result/shared_file.hpp"
 
 namespace halocorr {
 
 ResultLayout CorrelationResult::without_blocks(ResultLayout layout) {
-  layout.axes.pop_back();
+  layout.axes.erase(std::ranges::find(layout.axes, "block", &Axis::name), layout.axes.end());
   std::erase_if(layout.layers,
-                [](const Layer& layer) { return layer.name.starts_with("blocks/"); });
+                [&](const Layer& layer) { return layer.axes[0] >= layout.axes.size(); });
   return layout;
 }
 
@@ -21,25 +23,40 @@ CorrelationResult::CorrelationResult(Communicator& ranks, StagedFile& file, cons
     places_[layer.name] = {
         layer.type,
         size_of(layer.type) * layout.count_of({layer.axes.begin() + 1, layer.axes.end()}),
-        i < fixed.layers.size() ? file.layers()[i].offset() : 0};
+        i < fixed.layers.size() ? file.layers()[i].offset() : 0, i >= fixed.layers.size()};
   }
   if (!live) return;
-  // Until the stream ends, those who watch it must not take these for zeros.
+  // Until the first flush, those who watch it must not take these for zeros.
   for (const Layer& layer : fixed.layers) {
     const Index bytes = layout.count_of(layer.axes) * size_of(layer.type);
     write({{layer.name, std::vector(bytes / sizeof(double), std::nan(""))}});
   }
-  bytes_written_ = 0;
   growing_ = std::make_unique<GrowingLayers>(
       file_.partial(), name, layout.axes,
       std::vector(layout.layers.begin() + std::ssize(fixed.layers), layout.layers.end()));
 }
 
-void CorrelationResult::write(const Arrays& arrays) {
-  for (const auto& [name, values] : arrays) {
-    const ConstBytes bytes = std::as_bytes(std::span(values));
-    file_.file().write_at(places_.at(name).offset, bytes);
+void CorrelationResult::write_planes(const std::string& name, Index first,
+                                     const std::vector<double>& values) {
+  const Place& place = places_.at(name);
+  std::vector<Index> counts;
+  if (place.type == SampleType::int64) counts.assign(values.begin(), values.end());
+  const ConstBytes bytes =
+      counts.empty() ? std::as_bytes(std::span(values)) : std::as_bytes(std::span(counts));
+  const Range planes = Range{0, std::ssize(bytes) / place.plane_bytes}.shifted(first);
+  if (place.grows) {
+    growing_->write(name, planes, bytes);
     bytes_written_ += std::ssize(bytes);
+  } else {
+    RowWriter(file_.file(), place.offset, planes.end, place.plane_bytes).write(planes, bytes);
+  }
+}
+
+void CorrelationResult::write(const Arrays& arrays) {
+  // The few values of /allan may each start a chunk.
+  if (growing_) growing_->make_room(0);
+  for (const auto& [name, values] : arrays) {
+    if (places_.contains(name)) write_planes(name, 0, values);
   }
 }
 
@@ -51,29 +68,20 @@ void CorrelationResult::write_blocks(Range blocks, const Arrays& arrays) {
     file_.keep_after_failure();
     blocks_kept_ = blocks.end;
   }
-  for (const auto& [name, values] : arrays) {
-    const Place& place = places_.at("blocks/" + name);
-    std::vector<Index> counts;
-    if (place.type == SampleType::int64) counts.assign(values.begin(), values.end());
-    const ConstBytes bytes =
-        counts.empty() ? std::as_bytes(std::span(values)) : std::as_bytes(std::span(counts));
-    if (growing_) {
-      growing_->write("blocks/" + name, blocks, bytes);
-      bytes_written_ += std::ssize(bytes);
-    } else {
-      RowWriter(file_.file(), place.offset, blocks.end, place.plane_bytes).write(blocks, bytes);
-    }
-  }
+  for (const auto& [name, values] : arrays) write_planes(name, blocks.begin, values);
 }
 
 std::vector<double> CorrelationResult::read_blocks(const std::string& name, Range blocks) const {
-  const Place& place = places_.at("blocks/" + name);
+  const Place& place = places_.at(name);
   std::vector<double> values(blocks.size() * place.plane_bytes / sizeof(double));
   const Bytes bytes = std::as_writable_bytes(std::span(values));
   if (growing_) {
-    growing_->read("blocks/" + name, blocks, bytes);
+    growing_->read(name, blocks, bytes);
   } else {
     reader_->read_at(place.offset + blocks.begin * place.plane_bytes, bytes);
+  }
+  if (place.type == SampleType::int64) {
+    for (double& value : values) value = static_cast<double>(std::bit_cast<Index>(value));
   }
   return values;
 }

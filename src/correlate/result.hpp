@@ -8,10 +8,13 @@
 
 namespace halocorr {
 
-/// The HDF5 file of `correlate`. Its datasets under /blocks have a plane for each block, and any
+/// The HDF5 file of `correlate`. Some datasets have a plane for each block, and any
 /// rank writes those of its own blocks.
 class CorrelationResult {
  public:
+  /// Small blocks are written, and read back, several at a time.
+  static constexpr Index values_at_once = Index{1} << 15;
+
   /// The blocks of a `live` stream are added as they come. Messages call the file `name`.
   CorrelationResult(Communicator& ranks, StagedFile& file, const std::string& name,
                     const ResultLayout& layout, bool live);
@@ -19,13 +22,13 @@ class CorrelationResult {
   /// The part of a live stream's layout with which its file is created.
   static ResultLayout without_blocks(ResultLayout layout);
 
-  /// Whole datasets.
+  /// Whole datasets. Those that the layout lacks are passed over.
   void write(const Arrays& arrays);
 
-  /// The same planes of the datasets under /blocks, which are named without that.
+  /// The same planes of datasets that have one for each block.
   void write_blocks(Range blocks, const Arrays& arrays);
 
-  /// After `share`.
+  /// After `share`, unless the stream is live.
   [[nodiscard]] std::vector<double> read_blocks(const std::string& name, Range blocks) const;
 
   /// For a live stream: lets other programs see the blocks so far.
@@ -49,7 +52,10 @@ class CorrelationResult {
     SampleType type;
     Index plane_bytes;
     Index offset;
+    bool grows;
   };
+
+  void write_planes(const std::string& name, Index first, const std::vector<double>& values);
 
   Communicator& ranks_;
   StagedFile& file_;

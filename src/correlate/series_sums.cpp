@@ -4,7 +4,8 @@
 
 namespace halocorr {
 
-LagTotals::LagTotals(Index lags) : lags_(lags), values_(at(parts, 0)) {}
+LagTotals::LagTotals(Index lags, bool has_gaps)
+    : lags_(lags), has_gaps_(has_gaps), values_(at(has_gaps ? counts + 1 : counts, 0)) {}
 
 void LagTotals::add(std::span<const LagSums> tile) {
   for (Index lag = 0; lag <= lags_; ++lag) {
@@ -15,12 +16,21 @@ void LagTotals::add(std::span<const LagSums> tile) {
   }
   values_[at(totals, 0)] += tile[lags_ + 1].aa;
   values_[at(totals, 1)] += tile[lags_ + 1].bb;
+  for (Index lag = 0; has_gaps_ && lag <= lags_; ++lag) {
+    for (const int channel : {0, 1}) {
+      const LagSums& with_one = tile[(channel + 1) * (lags_ + 2) + lag];
+      values_[at(first_a + channel, lag)] += with_one.ab;
+      values_[at(last_a + channel, lag)] += with_one.ba;
+    }
+    values_[at(counts, lag)] += tile[lags_ + 2 + lag].bb;
+  }
 }
 
-void LagTotals::see(Range samples, const std::array<ChannelView, 2>& channels) {
+void LagTotals::see(Range samples, const std::array<ChannelView, 2>& channels, Range held) {
+  if (has_gaps_) return;
   const auto pair = [&](Index t) {
-    return SamplePair{channel_sample(channels[0], t - samples.begin),
-                      channel_sample(channels[1], t - samples.begin)};
+    return SamplePair{channel_sample(channels[0], t - held.begin),
+                      channel_sample(channels[1], t - held.begin)};
   };
   for (Index t = samples.begin; t < std::min(samples.end, lags_); ++t) {
     values_[at(first_a, t)] = pair(t).a;
@@ -29,6 +39,9 @@ void LagTotals::see(Range samples, const std::array<ChannelView, 2>& channels) {
   for (Index t = std::max(samples.begin, samples.end - lags_); t < samples.end; ++t)
     latest_.emplace_back(t, pair(t));
   while (std::ssize(latest_) > lags_) latest_.pop_front();
+  following_.clear();
+  for (Index t = samples.end; t < std::min(held.end, samples.end + lags_); ++t)
+    following_.push_back(pair(t));
 }
 
 void LagTotals::end_at(Index length) {
@@ -40,30 +53,56 @@ void LagTotals::end_at(Index length) {
   }
 }
 
+std::vector<LagTotals::PairSums> LagTotals::pair_sums(int x, int y) const {
+  std::vector<PairSums> all;
+  if (has_gaps_) {
+    for (Index lag = 0; lag <= lags_; ++lag) {
+      all.push_back({values_[at(first_a + x, lag)], values_[at(last_a + y, lag)],
+                     static_cast<Index>(values_[at(counts, lag)])});
+    }
+    return all;
+  }
+  const Index beyond =
+      latest_.empty() || latest_.back().first + 1 != length_ ? 0 : std::ssize(following_);
+  const auto following = [&](Index i) {
+    if (i < 0 || i >= beyond) return 0;
+    return int{y == 0 ? following_[i].a : following_[i].b};
+  };
+  PairSums sums{values_[at(totals, x)], values_[at(totals, y)], length_};
+  for (Index lag = 0; lag <= lags_; ++lag) {
+    all.push_back(sums);
+    sums.later -= values_[at(first_a + y, lag)] + following(lag - length_);
+    if (lag < beyond) {
+      sums.later += following(lag);
+    } else {
+      sums.earlier -= values_[at(last_a + x, lag - beyond)];
+      --sums.count;
+    }
+  }
+  return all;
+}
+
 std::vector<double> LagTotals::covariances(Part products, int x, int y) const {
+  const std::vector<PairSums> pairs = pair_sums(x, y);
+  std::vector<double> means(lags_ + 1, std::nan(""));
+  const Index length = pairs[0].count;
+  if (length == 0) return means;
+
   // Each mean is split into a whole number, which is removed exactly, and a fraction. An offset
   // far above the noise then costs no precision.
-  const auto whole_mean = [&](int channel) {
-    return Int128{std::llround(divide_exactly(values_[at(totals, channel)], length_))};
-  };
-  const Int128 centre_x = whole_mean(x);
-  const Int128 centre_y = whole_mean(y);
-  const double fraction_x = divide_exactly(values_[at(totals, x)] - centre_x * length_, length_);
-  const double fraction_y = divide_exactly(values_[at(totals, y)] - centre_y * length_, length_);
-
-  std::vector<double> means(lags_ + 1, std::nan(""));
-  Int128 sum_x = values_[at(totals, x)];
-  Int128 sum_y = values_[at(totals, y)];
-  for (Index lag = 0; lag <= std::min(lags_, length_ - 1); ++lag) {
-    const Index count = length_ - lag;
+  const Int128 centre_x = std::llround(divide_exactly(pairs[0].earlier, length));
+  const Int128 centre_y = std::llround(divide_exactly(pairs[0].later, length));
+  const double fraction_x = divide_exactly(pairs[0].earlier - centre_x * length, length);
+  const double fraction_y = divide_exactly(pairs[0].later - centre_y * length, length);
+  for (Index lag = 0; lag <= lags_; ++lag) {
+    const auto [sum_x, sum_y, count] = pairs[lag];
+    if (count <= 0) continue;
     const Int128 centred =
         values_[at(products, lag)] - centre_y * sum_x - centre_x * (sum_y - centre_y * count);
     means[lag] = divide_exactly(centred, count) -
                  fraction_y * divide_exactly(sum_x - centre_x * count, count) -
                  fraction_x * divide_exactly(sum_y - centre_y * count, count) +
                  fraction_x * fraction_y;
-    sum_x -= values_[at(last_a + x, lag)];
-    sum_y -= values_[at(first_a + y, lag)];
   }
   return means;
 }
@@ -100,7 +139,7 @@ Arrays SpectrumTotals::densities(const CorrelationParameters& parameters, Index 
   double taper_power = 0;
   for (Index i = 0; i < windows_.length; ++i)
     taper_power += std::pow(hann_taper(i, windows_.length), 2);
-  const auto count = static_cast<double>(windows_.count_in(length));
+  const auto count = static_cast<double>(windows_.count_in(length) - dropped_);
   const double density =
       count == 0 ? std::nan("") : 1 / (spectrum_scale * count * taper_power * parameters.rate());
   const double a = parameters.scale_a();

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runtime/progress.hpp"
-#include "src/correlate/correlate.hpp"
+#include "src/correlate/parameters.hpp"
 
 // Exact sums, and the numbers that they stand for. `values` can be added across ranks.
 
@@ -24,6 +24,13 @@ class MomentSums {
   /// One block's part of the outputs of the two kernels.
   void add(std::span<const std::int64_t> second_order, std::span<const Limbs> fourth,
            Index segments);
+
+  /// The same for resampled pulses.
+  void add_resampled(std::span<const Limbs> second_order, std::span<const Limbs> fourth,
+                     Index segments);
+
+  MomentSums& operator+=(const MomentSums& other);
+  MomentSums& operator-=(const MomentSums& other);
 
   [[nodiscard]] std::span<Int128> values() { return values_; }
   [[nodiscard]] Index segments() const { return static_cast<Index>(values_.back()); }
@@ -46,52 +53,77 @@ class MomentSums {
 
   const CorrelationParameters* parameters_;
   SecondOrderLayout layout_;
+  double second_order_unit_;  ///< What 1 in the sums stands for.
+  double fourth_order_unit_;
   std::vector<Int128> values_;  ///< Second order, fourth order, and the count of segments.
 };
 
 class LagTotals {
  public:
-  explicit LagTotals(Index lags);
+  /// A record with gaps gives three sets of sums for each tile, one for each `SpreadPair`.
+  explicit LagTotals(Index lags, bool has_gaps = false);
 
   void add(std::span<const LagSums> tile);
 
-  /// The means need the record's first and last samples. Show this each tile's own, in order.
-  void see(Range samples, const std::array<ChannelView, 2>& channels);
+  /// The means need the record's first and last samples. Show this each tile's own, in order,
+  /// in `channels` that hold the samples `held`.
+  void see(Range samples, const std::array<ChannelView, 2>& channels, Range held);
+  void see(Range samples, const std::array<ChannelView, 2>& channels) {
+    see(samples, channels, samples);
+  }
 
-  /// Call this before `values` is read.
+  /// Call this before `values` is read: with the record's length, or with the end of the last tile
+  /// for the means so far.
   void end_at(Index length);
 
   [[nodiscard]] std::span<Int128> values() { return values_; }
   [[nodiscard]] Arrays means(const CorrelationParameters& parameters) const;
 
  private:
-  /// The parts of `values_`, each with room for every lag.
-  enum Part : std::uint8_t { aa, bb, ab, ba, first_a, first_b, last_a, last_b, totals, parts };
+  /// The parts of `values_`, each with room for every lag. With gaps, the four of first and last
+  /// samples hold the sums of the earlier and of the later sample of every pair.
+  enum Part : std::uint8_t { aa, bb, ab, ba, first_a, first_b, last_a, last_b, totals, counts };
 
   [[nodiscard]] Index at(int part, Index lag) const { return part * (lags_ + 2) + lag; }
+
+  /// Over the pairs of samples that are one lag apart.
+  struct PairSums {
+    Int128 earlier;
+    Int128 later;
+    Index count;
+  };
+
+  [[nodiscard]] std::vector<PairSums> pair_sums(int x, int y) const;
 
   /// The means for channel x at t and y at t + k, for k from 0.
   [[nodiscard]] std::vector<double> covariances(Part products, int x, int y) const;
 
   Index lags_;
+  bool has_gaps_;
   Index length_ = 0;
   std::vector<Int128> values_;
   std::deque<std::pair<Index, SamplePair>> latest_;
+  std::vector<SamplePair> following_;  ///< The samples after those, which their products reach.
 };
 
 class SpectrumTotals {
  public:
-  explicit SpectrumTotals(Index length) : windows_{length}, values_(4 * windows_.bins()) {}
+  explicit SpectrumTotals(Index length, Captures captures = {})
+      : windows_{length, captures}, values_(4 * windows_.bins()) {}
 
   void add(std::span<const BinSums> tile);
 
   [[nodiscard]] std::span<Int128> values() { return values_; }
+
+  /// The count of windows that were left out.
+  [[nodiscard]] Int128& dropped() { return dropped_; }
 
   /// One-sided densities, for a record of `length`.
   [[nodiscard]] Arrays densities(const CorrelationParameters& parameters, Index length) const;
 
  private:
   WelchWindows windows_;
+  Int128 dropped_ = 0;
   std::vector<Int128> values_;
 };
 

@@ -3,32 +3,41 @@
 #include "decomposition/tile_work.hpp"
 #include "src/correlate/blocks.hpp"
 #include "src/correlate/record_input.hpp"
+#include "src/correlate/repetition.hpp"
 
 namespace halocorr {
 
-/// The tiles of a record. Its units are those of `Segmentation`, and its halo follows each tile.
+/// The tiles of a record, and the sums of those that are done.
 class CorrelateWork final : public TileWork {
  public:
-  CorrelateWork(const CorrelationParameters& parameters, RecordInput& input,
-                double checkpoint_seconds);
+  /// `watch` may be null. A live stream calls `flush` at that interval, between tiles.
+  CorrelateWork(const CorrelationParameters& parameters, RecordInput& input, PeriodWatch* watch,
+                double flush_seconds, std::function<void()> flush);
+
+  [[nodiscard]] Index units() const { return tiling_.units_in(input_.length()); }
+
+  /// Before the tiles are planned.
+  void keep_within(Index memory_cap) { summer_.keep_within(memory_cap); }
 
   /// Before the first tile.
   void start(Device device, Blocks& blocks);
 
-  /// Collective. The sums of all ranks become this one's.
+  /// Collective, after the blocks are finished. The sums of all ranks become this one's.
   void add_up(Reduction& reduction);
 
+  /// Of all segments so far.
   [[nodiscard]] const MomentSums& moments() const { return moments_; }
 
-  /// The datasets of the whole record, apart from the standard errors.
-  [[nodiscard]] Arrays totals() const;
+  /// Of those in whole blocks that were not rejected.
+  [[nodiscard]] MomentSums kept_moments() const;
 
-  [[nodiscard]] TileTraits traits() const override {
-    return {.halo_units = ceil_div(halo_, unit_samples()),
-            .reads_plainly = input_.working_bytes(1, 1) == 0};
-  }
-  [[nodiscard]] Index amount(Range units) const override { return own_samples(units).size(); }
+  /// The means, lags and spectra: after `add_up` of the whole record, and else of a stream so far.
+  [[nodiscard]] Arrays totals();
+
+  [[nodiscard]] TileTraits traits() const override;
+  [[nodiscard]] Index amount(Range units) const override { return tile_of(units).own.size(); }
   [[nodiscard]] Footprint footprint(Device device, Index units) const override;
+  [[nodiscard]] ConstBytes constants() const override { return summer_.constants(); }
   [[nodiscard]] Index own_bytes(Device device, Index units, int threads) const override;
   void economise(Observer& /*observer*/) override { input_.drop_caches(); }
   Jobs read(const Tile& tile) override;
@@ -39,35 +48,30 @@ class CorrelateWork final : public TileWork {
   void restore(std::span<const Int128> sums) override;
 
  private:
-  /// The outputs of a tile.
-  enum Output : std::uint8_t { second_order, fourth_order, lag_sums, bin_sums };
+  [[nodiscard]] RecordTile tile_of(Range units) const {
+    return tiling_.tile(units, input_.length());
+  }
 
   /// The sums of the whole record, so far.
   std::vector<std::span<Int128>> accumulators();
 
-  [[nodiscard]] Index unit_samples() const;
-  [[nodiscard]] Index most_samples(Index units) const;
-  [[nodiscard]] Range own_samples(Range units) const;
-  [[nodiscard]] Range held_samples(Range units) const;
-  [[nodiscard]] Index fourth_size() const;
-
-  /// What lags and spectra need in turn: as scratch on a GPU, and in each thread on the CPU.
-  [[nodiscard]] Index series_bytes(Device device) const;
+  void add_to_blocks(const RecordTile& own, const std::vector<Bytes>& outputs);
 
   const CorrelationParameters& parameters_;
-  Segmentation cuts_;
   RecordInput& input_;
   bool live_;
   Index planned_length_;  ///< A stream's end must not change the sizes of buffers in flight.
-  Index halo_;
-  double checkpoint_seconds_;
-  Stopwatch since_checkpoint_;
-  std::optional<LagCorrelator> correlator_;
-  std::optional<WelchEstimator> estimator_;
+  RecordTiling tiling_;
+  TileSummer summer_;
+  PeriodWatch* watch_;
+  double flush_seconds_;
+  std::function<void()> flush_;
+  Stopwatch since_flush_;
   Blocks* blocks_ = nullptr;
   MomentSums moments_;
   std::optional<LagTotals> lags_;
   std::optional<SpectrumTotals> spectrum_;
+  Index summed_length_ = 0;  ///< Where the samples that have been summed end.
 };
 
 }  // namespace halocorr

@@ -3,6 +3,8 @@
 #include "kernels/correlation/correlation.hpp"
 
 #include <array>
+#include <complex>
+#include <numbers>
 #include <random>
 
 #include "runtime/transfer.hpp"
@@ -83,7 +85,7 @@ TEST_P(Correlation, SegmentWorkedByHand) {
 }
 
 TEST_P(Correlation, SecondOrderSumsAreExactAtFullScale) {
-  for (const Index period : {1, 2, 7, 8, 12, 16, 17, 64}) {
+  for (const Index period : {1, 2, 3, 4, 7, 8, 12, 16, 17, 35, 64}) {
     // The tile starts in the middle of a block, and ends in a short block and a part of a segment.
     const Segmentation cuts{period, 2500};
     const Record record = wild_record(2 * period * 2803 + 1, 1);
@@ -131,19 +133,21 @@ TEST_P(Correlation, FourthMomentsMatchIntegerArithmetic) {
 }
 
 TEST_P(Correlation, LagSumsAreExactByEitherMethod) {
-  Record record = wild_record(40000, 4);
-  std::fill_n(record.begin(), 20000,
+  Record record = wild_record(100000, 4);
+  std::fill_n(record.begin(), 70000,
               SamplePair{-32768, 32767});  // The largest sums that there are.
   for (const Index lags : {0, 5, 48, 49, 300, 4096}) {
-    const Index own = 40000 - lags / 2;
-    const LagCorrelator correlator(GetParam(), lags);
-    const Buffer scratch(stream().memory(), LagCorrelator::working_bytes(GetParam(), lags));
+    const Index own = 100000 - lags / 2;
+    constexpr Index gpu_bytes = Index{3} << 20;
+    const LagCorrelator correlator(GetParam(), lags, gpu_bytes);
+    const Buffer scratch(stream().memory(),
+                         LagCorrelator::working_bytes(GetParam(), lags, gpu_bytes));
     const auto sums = run<LagSums>(record, lags + 2, [&](Samples samples, std::span<LagSums> out) {
       correlator.sum(stream(), samples, own, out, scratch.bytes());
     });
-    for (Index lag = lags; lag >= 0; lag -= 1 + lags / 128) {
+    for (Index lag = lags; lag >= 0; lag -= 1 + lags / 32) {
       const auto expected = [&](auto first, auto second) {
-        return sum_over({0, std::min(own, 40000 - lag)},
+        return sum_over({0, std::min(own, 100000 - lag)},
                         [&](Index t) { return record[t].*first * record[t + lag].*second; });
       };
       ASSERT_TRUE(sums[lag].aa == expected(&SamplePair::a, &SamplePair::a) &&
@@ -174,6 +178,52 @@ TEST_P(Correlation, ToneLandsInItsBinWithItsPhase) {
   EXPECT_NEAR(mean(sums[4].cross_im), -40 * 80, 1e-6);
   EXPECT_EQ(mean(sums[4].cross_re), 0);
   EXPECT_EQ(mean(sums[0].power_a), 0);
+}
+
+TEST_P(Correlation, PeriodogramsAreThoseOfThePlainTransform) {
+  const Record record = wild_record(4096, 6);
+  for (const Index length : {100, 256, 512, 1024, 2048, 4096}) {
+    const auto sums = periodograms(record, length, {0, 1});
+    const auto mean = [&](auto channel) {
+      return static_cast<double>(
+                 sum_over({0, length}, [&](Index t) { return record[t].*channel; })) /
+             static_cast<double>(length);
+    };
+    const std::array means{mean(&SamplePair::a), mean(&SamplePair::b)};
+    for (Index k = length / 2; k >= 0; k -= 1 + k / 8) {
+      std::complex<double> a;
+      std::complex<double> b;
+      for (Index t = 0; t < length; ++t) {
+        const double step = 2 * std::numbers::pi / static_cast<double>(length);
+        const auto weight = std::polar(std::pow(std::sin(step * static_cast<double>(t) / 2), 2),
+                                       -step * static_cast<double>(k * t % length));
+        a += weight * (record[t].a - means[0]);
+        b += weight * (record[t].b - means[1]);
+      }
+      const std::complex<double> cross = std::conj(a) * b;
+      for (const auto& [found, expected] : {std::pair(sums[k].power_a, std::norm(a)),
+                                            {sums[k].power_b, std::norm(b)},
+                                            {sums[k].cross_re, cross.real()},
+                                            {sums[k].cross_im, cross.imag()}}) {
+        ASSERT_NEAR(static_cast<double>(found.value()) / spectrum_scale, expected,
+                    1e-3 * static_cast<double>(length))
+            << k << " of " << length;
+      }
+    }
+  }
+}
+
+TEST(PulseTrain, PositionsAreExactAfterHoursAndSegmentsKeepTheirTaps) {
+  const PulseTrain pulses(8.21875, 0, {});
+  // The first segment's taps would start before the record.
+  EXPECT_EQ(pulses.pulse(0, 0).whole, 16);
+  EXPECT_EQ(pulses.segments_in(39), 0);
+  EXPECT_EQ(pulses.segments_in(40), 1);
+  // Sixteen segments are 263 samples.
+  const auto late = pulses.pulse(Index{16} << 38, 1);
+  EXPECT_EQ(late.whole, (Index{263} << 38) + 24);
+  EXPECT_EQ(late.fraction * 0x1p-32, 0.65625);
+  EXPECT_EQ(PulseTrain(8.2, 0, {}).pulse(1, 1).whole, 41);
 }
 
 TEST_P(Correlation, PeriodogramsOfTwoTilesAddUpToThoseOfOne) {

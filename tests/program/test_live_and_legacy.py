@@ -116,7 +116,7 @@ def test_live_blocks_can_be_watched_and_survive_a_kill(device):
     with live_run(device):
         watched = read_datasets("live.h5.partial")
         np.testing.assert_array_equal(watched["blocks/cross"], expected)
-        assert np.isnan(watched["cross"]).all()
+        np.testing.assert_allclose(watched["cross"], np.mean(expected, 0), rtol=1e-12)
     np.testing.assert_array_equal(read_datasets("live.h5.partial")["blocks/cross"], expected)
     assert Path("lab/cm.bin").read_bytes() == np.array(expected).tobytes()
     refused(["correlate", "-", "-o", "live.h5"], "live.h5.partial exists", input="")

@@ -1,0 +1,91 @@
+#include "src/correlate/remarks.hpp"
+
+#include <cmath>
+
+#include "runtime/compose.hpp"
+
+namespace halocorr {
+namespace {
+
+double trace_of(const std::vector<double>& matrix, Index side) {
+  double trace = 0;
+  for (Index i = 0; i < side; ++i) trace += matrix[i * (side + 1)];
+  return trace;
+}
+
+std::string describe_squeezing(const Arrays& totals) {
+  const std::vector<double>& db = totals.at("squeezing/db");
+  const std::vector<double>& error = totals.at("squeezing/db_stderr");
+  return fmt::format("A - B at {:.3f} +- {:.3f} dB, A + B at {:.3f} +- {:.3f} dB", db[1], error[1],
+                     db[0], error[0]);
+}
+
+/// Rounded down, so that 100% means all.
+double percent_of(Index part, Index whole) {
+  return std::floor(1000 * static_cast<double>(part) / static_cast<double>(whole)) / 10;
+}
+
+void remark_on_clipping(const CorrelationParameters& parameters, Tally tally, Observer& observer) {
+  if (tally.all.clipped() > 0) {
+    observer.note(compose("{} samples are at full scale; /blocks/clipped says where.{}",
+                          tally.all.clipped(),
+                          parameters.reject_clipped
+                              ? ""
+                              : compose(" `reject-clipped` leaves their blocks out.").marked()));
+  }
+  if (!parameters.reject_clipped) return;
+  const Index size = parameters.cuts.block_segments;
+  const std::string share =
+      fmt::format("kept {} of {} blocks, which is {:.1f}% of the segments.",
+                  ceil_div(tally.kept.segments(), size), ceil_div(tally.all.segments(), size),
+                  percent_of(tally.kept.segments(), tally.all.segments()));
+  if (tally.kept.segments() > 0) return observer.note(share);
+  observer.warn(
+      compose("{} Every block has more clipped samples than `reject-clipped` allows, so the totals "
+              "are NaN. "
+              "Check `clip-levels`, or give a smaller `block-segments`.",
+              share));
+}
+
+}  // namespace
+
+void remark_on_result(const CorrelationParameters& parameters, Tally tally, const Arrays& totals,
+                      Observer& observer) {
+  for (const int channel : {0, 1}) {
+    if (!tally.all.is_dead(channel)) continue;
+    observer.warn(compose(
+        "channel {} is dead: it never changes from one period to the next, so its moments are 0 "
+        "and what is divided by them is NaN. Check `pick` and the cable.",
+        channel == 0 ? 'A' : 'B'));
+  }
+  remark_on_clipping(parameters, tally, observer);
+  if (!totals.contains("squeezing/db")) return;
+  observer.note(fmt::format("against shot noise: {}.", describe_squeezing(totals)));
+  if (std::ranges::min(totals.at("squeezing/ratio")) <= 0)
+    observer.warn(
+        compose("this run has no more noise than `dark`, so its level in dB is NaN. Are the gains "
+                "the same?"));
+  if (tally.kept.segments() < 2 * parameters.cuts.block_segments) {
+    observer.warn(
+        compose("this run has fewer than two full blocks, so the errors of /squeezing are NaN. "
+                "Give a smaller `block-segments`."));
+  }
+}
+
+std::string running_figures(const CorrelationParameters& parameters, Index blocks, Tally tally,
+                            const Arrays& totals) {
+  const Index period = parameters.cuts.period;
+  std::string line = fmt::format("{} blocks so far: trace of cross {:.6g}", blocks,
+                                 trace_of(totals.at("cross"), period));
+  if (parameters.g2)
+    line += fmt::format(", mean g2 on the diagonal {:.4f}",
+                        trace_of(totals.at("g2"), period) / static_cast<double>(period));
+  if (totals.contains("squeezing/db")) line += ", " + describe_squeezing(totals);
+  line += fmt::format(", {} samples clipped", tally.all.clipped());
+  if (parameters.reject_clipped)
+    line += fmt::format(", {:.1f}% kept",
+                        percent_of(tally.kept.segments(), blocks * parameters.cuts.block_segments));
+  return line + ".";
+}
+
+}  // namespace halocorr

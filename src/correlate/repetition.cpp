@@ -1,0 +1,107 @@
+#include "src/correlate/repetition.hpp"
+
+#include <cmath>
+
+#include "kernels/correlation/repetition.hpp"
+#include "runtime/compose.hpp"
+
+namespace halocorr {
+namespace {
+
+/// In cycles. Beyond this, pulses visibly move within their windows.
+constexpr double tolerated_wander = 0.1;
+
+void append_pairs(std::vector<SamplePair>& to, const Channels& channels, Range places) {
+  for (Index t = places.begin; t < places.end; ++t)
+    to.push_back({channel_sample(channels[0], t), channel_sample(channels[1], t)});
+}
+
+std::vector<SamplePair> read_pairs(RecordInput& input, Range samples) {
+  std::vector<Buffer> memory;
+  std::vector<Bytes> buffers;
+  for (const Index size : input.buffer_bytes(samples.size()))
+    buffers.push_back(memory.emplace_back(Memory::host, size).bytes());
+  for (const Job& job : input.read(samples, buffers)) job();
+  std::vector<SamplePair> pairs;
+  append_pairs(pairs, input.view(samples, buffers), {0, samples.size()});
+  return pairs;
+}
+
+std::string describe_period(double period, const CorrelationParameters& parameters) {
+  const std::string rate =
+      parameters.sample_rate ? fmt::format(" ({:.10g} Hz)", parameters.rate() / period) : "";
+  return fmt::format("{:.12g} samples{}", period, rate);
+}
+
+}  // namespace
+
+void fit_pulses(Communicator& ranks, RecordInput& input, CorrelateRequest& request,
+                Observer& observer) {
+  const RecordInput::Facts facts = input.facts();
+  const char* const option = request.fit_period ? "period" : "first-pulse";
+  if (facts.live) {
+    throw InputError(compose(
+        "`{}` auto follows the repetition line through the whole record, so it needs a file. Fit a "
+        "recorded run, and give the number.",
+        option));
+  }
+  CorrelationParameters& parameters = request.parameters;
+  std::vector<RepetitionLine> lines;
+  if (ranks.is_root()) {
+    const auto read = [&](Range samples) { return read_pairs(input, samples); };
+    if (const auto line = find_repetition_line({input.length(), parameters.captures, read}))
+      lines.push_back(*line);
+  }
+  lines = ranks.broadcast_values(lines);
+  if (lines.empty()) {
+    throw InputError(
+        compose("`{}` auto finds no clear repetition line with a period of 2 to {} samples at the "
+                "start of {}. Give the number.",
+                option, max_period + 1, facts.name));
+  }
+  const RepetitionLine& line = lines[0];
+  if (request.fit_period) {
+    parameters.set_period(line.period());
+    observer.note(fmt::format("the repetition line gives a period of {}.",
+                              describe_period(line.period(), parameters)));
+  }
+  if (request.fit_first_pulse) {
+    double first = line.crest - static_cast<double>(parameters.cuts.period - 1) / 2;
+    if (parameters.period_fraction == 0) first = std::round(first);
+    parameters.first_pulse = first < 0 ? first + parameters.period() : first;
+    observer.note(fmt::format("the first pulse starts at sample {:.3f}.", parameters.first_pulse));
+  }
+  if (line.wander > tolerated_wander) {
+    observer.warn(
+        compose("the pulses of {} stray by {:.2f} periods from a steady train, so no one period "
+                "fits all of "
+                "it. Lock the digitizer to the laser, or correlate shorter parts with `start` and "
+                "`samples`.",
+                facts.name, line.wander));
+  }
+}
+
+void PeriodWatch::see(const RecordTile& tile, const Channels& channels) {
+  if (tile.units.begin == 0) next_ = tile.own.begin;
+  if (next_ != tile.own.begin) return;
+  const Index count = std::min(tile.own.size(), ProbedRecord::head_samples - std::ssize(head_));
+  append_pairs(head_, channels, Range{0, count}.shifted(tile.own.begin - tile.held.begin));
+  next_ = tile.own.end;
+  if (std::ssize(head_) == ProbedRecord::head_samples) judge();
+}
+
+void PeriodWatch::judge() {
+  next_.reset();
+  const std::vector<SamplePair> head = std::exchange(head_, {});
+  const auto read = [&](Range samples) {
+    return std::vector(head.begin() + samples.begin, head.begin() + samples.end);
+  };
+  const auto line = find_repetition_line({std::ssize(head), parameters_.captures, read});
+  if (!line || line->agrees_with(parameters_.period())) return;
+  observer_.warn(compose(
+      "`period` {} disagrees with a clear line at a period of {}. If that is the laser, its pulses "
+      "do not cancel, and will pass for correlation. Give `period` auto, or the exact value.",
+      parameters_.period(), describe_period(line->period(), parameters_)));
+}
+
+}  // namespace halocorr
