@@ -4,10 +4,8 @@ halocorr_library(commands
           calc/stats_text.cpp correlate/block_series.cpp correlate/blocks.cpp
           correlate/calibration.cpp correlate/checks.cpp correlate/correlate.cpp
           correlate/file_input.cpp correlate/layout.cpp correlate/legacy.cpp
-          correlate/live_input.cpp correlate/moment_sums.cpp correlate/parameters.cpp
-          correlate/quicklook.cpp correlate/record_input.cpp correlate/remarks.cpp
-          correlate/repetition.cpp correlate/result.cpp correlate/series_sums.cpp
-          correlate/statistics.cpp correlate/tile_summer.cpp correlate/tiling.cpp correlate/work.cpp
+          correlate/live_input.cpp correlate/quicklook.cpp correlate/record_input.cpp
+          correlate/remarks.cpp correlate/repetition.cpp correlate/result.cpp correlate/work.cpp
           deconvolve/cube_input.cpp deconvolve/deconvolve.cpp deconvolve/layout.cpp
           deconvolve/mask.cpp deconvolve/quicklook.cpp deconvolve/work.cpp export/export.cpp
           export/geocoding.cpp export/labels.cpp export/mintpy.cpp export/plan.cpp export/points.cpp
@@ -29,7 +27,7 @@ halocorr_library(commands
           sar/unwrap/known_planes.cpp sar/unwrap/quicklook.cpp sar/unwrap/unwrap.cpp
           sar/unwrap/work.cpp simulate/cube.cpp simulate/folder.cpp simulate/picture.cpp
           simulate/record.cpp simulate/scene.cpp simulate/stack.cpp
-  PUBLIC halocorr::kernels halocorr::decomposition halocorr::io
+  PUBLIC halocorr::in_memory halocorr::decomposition halocorr::io
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(halocorr_commands PRIVATE HALOCORR_VERSION="${PROJECT_VERSION}")
 halocorr_optimise_lightly(halocorr_commands)

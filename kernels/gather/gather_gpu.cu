@@ -4,7 +4,8 @@
 namespace halocorr {
 
 void gather_rows_on_gpu(const Stream& stream, const Gathering& step) {
-  for_each_cell_on_gpu(stream, step.shape, step);
+  // A record is gathered as a single row.
+  for_each_cell_on_gpu<CellBlock{1, 256}>(stream, step.shape, step);
 }
 
 }  // namespace halocorr

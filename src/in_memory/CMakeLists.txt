@@ -1,6 +1,9 @@
+# The sources of ../correlate/ that need neither MPI nor files are here, and serve the command too.
 halocorr_library(in_memory
-  SOURCES array.cpp band.cpp call.cpp coherence.cpp deconvolve.cpp filter.cpp link.cpp match.cpp
-          timeseries.cpp unwrap.cpp
+  SOURCES array.cpp band.cpp call.cpp channels.cpp coherence.cpp correlate.cpp deconvolve.cpp
+          filter.cpp link.cpp match.cpp record_sums.cpp timeseries.cpp unwrap.cpp
+          ../correlate/moment_sums.cpp ../correlate/parameters.cpp ../correlate/series_sums.cpp
+          ../correlate/statistics.cpp ../correlate/tile_summer.cpp ../correlate/tiling.cpp
   PUBLIC halocorr::kernels
   PRIVATE fmt::fmt)
 halocorr_optimise_lightly(halocorr_in_memory)

@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(halocorr_python NB_STATIC NB_SUPPRESS_WARNINGS
-                    arrays.cpp images.cpp module.cpp python_call.cpp sar.cpp)
+                    arrays.cpp images.cpp module.cpp python_call.cpp records.cpp sar.cpp)
 halocorr_configure(halocorr_python)
 halocorr_join_sources(halocorr_python)
 target_compile_definitions(halocorr_python PRIVATE HALOCORR_VERSION="${PROJECT_VERSION}")

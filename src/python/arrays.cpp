@@ -92,16 +92,20 @@ nb::object allocate_on_gpu(int ordinal, const std::string& type_name,
 
 }  // namespace
 
+Borrowed Borrowed::slice(std::size_t axis, Index index) const {
+  if (index < 0 || index >= shape.at(axis)) throw nb::index_error();
+  Borrowed part = *this;
+  part.data += index * steps[axis];
+  part.shape.erase(part.shape.begin() + static_cast<Index>(axis));
+  part.steps.erase(part.steps.begin() + static_cast<Index>(axis));
+  return part;
+}
+
 std::vector<Borrowed> Borrowed::planes() const {
   if (shape.size() <= 2) return {*this};
-  Borrowed entry{
-      owner,    data,  {shape.begin() + 1, shape.end()}, {steps.begin() + 1, steps.end()},
-      encoding, device};
   std::vector<Borrowed> all;
-  for (Index i = 0; i < shape[0]; ++i) {
-    entry.data = data + i * steps[0];
-    std::ranges::move(entry.planes(), std::back_inserter(all));
-  }
+  for (Index i = 0; i < shape[0]; ++i)
+    std::ranges::move(slice(0, i).planes(), std::back_inserter(all));
   return all;
 }
 
@@ -118,6 +122,7 @@ void bind_arrays(nb::module_& module) {
       .def_ro("shape", &Borrowed::shape)
       .def_prop_ro("sample_type",
                    [](const Borrowed& array) { return name_of(array.encoding.type); })
+      .def("slice", &Borrowed::slice)
       .def("planes", &Borrowed::planes);
   module.def("allocate_on_gpu", allocate_on_gpu);
 }

@@ -21,6 +21,9 @@ struct Borrowed {
   Encoding encoding;
   Device device = Device::cpu;
 
+  /// What lies at one place along an axis. It has one dimension fewer.
+  [[nodiscard]] Borrowed slice(std::size_t axis, Index index) const;
+
   /// Its slices of two dimensions, in row-major order.
   [[nodiscard]] std::vector<Borrowed> planes() const;
 

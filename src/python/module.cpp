@@ -50,5 +50,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("parse_bytes", parse_bytes);
   bind_arrays(module);
   bind_images(module);
+  bind_records(module);
   bind_sar(module);
 }

@@ -7,6 +7,7 @@
 namespace halocorr::python {
 
 void bind_images(nanobind::module_& module);
+void bind_records(nanobind::module_& module);
 void bind_sar(nanobind::module_& module);
 
 }  // namespace halocorr::python

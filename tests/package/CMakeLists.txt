@@ -8,6 +8,9 @@ find_package(halocorr 0.1 REQUIRED)
 add_executable(in_memory in_memory.cpp)
 target_link_libraries(in_memory PRIVATE halocorr::kernels)
 
+add_executable(on_arrays on_arrays.cpp)
+target_link_libraries(on_arrays PRIVATE halocorr::in_memory)
+
 # The same code as a program, and as a shared library such as a Python module.
 add_library(driver OBJECT from_files.cpp)
 set_target_properties(driver PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -125,6 +125,10 @@ def test_the_program_exports_a_geotiff_through_the_installed_module(prefix, prog
     assert "needs GDAL" in done.stderr
 
 
+def test_another_project_matches_and_correlates_arrays(outside):
+    assert run(outside / "on_arrays").splitlines() == [f"hit at 20,30 among {53 * 72}", "cross -14"]
+
+
 def test_another_project_computes_in_memory(outside):
     said = run(outside / "in_memory").splitlines()
     assert said[0] == "cpu: right"

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -22,7 +23,7 @@ class Case:
     """Saves the arrays, and returns the command with its inputs."""
     layers: tuple = ()
     """The datasets of a function that returns bare arrays."""
-    least_memory: str = "200KiB"
+    small_memory: str = "200KiB"
     """A cap that makes it cut its work up."""
 
     def call(self, arrays=None, **more):
@@ -32,6 +33,18 @@ class Case:
             planes = result if isinstance(result, tuple) else [result]
             return dict(zip(self.layers, planes, strict=True))
         return datasets_in(result)
+
+    def call_in_bands(self, arrays=None, **more):
+        """Under a small cap, or the least that the device needs."""
+        cap = self.small_memory
+        while True:
+            try:
+                return self.call(arrays, **more, memory=cap)
+            except ValueError as refusal:
+                needed = re.search(r"too small .* Give (\S+) or more", str(refusal))
+                if not needed or needed[1] == cap:
+                    raise
+                cap = needed[1]
 
     def run_command(self, device):
         words = self.words(**self.arrays)
@@ -135,7 +148,7 @@ def link_case(dates, names=(), **options):
         return ["link", *images, *phases, *companions(**others)]
 
     arrays = {"stack": sinking_stack(dates, shape)} | {name: extras[name] for name in names}
-    return Case(halocorr.link, arrays, options, words, least_memory="900KiB")
+    return Case(halocorr.link, arrays, options, words, small_memory="900KiB")
 
 
 def filter_case(**options):
@@ -177,7 +190,7 @@ def timeseries_case(**options):
 
     arrays = {"unwrapped": unwrapped, "coherence": coherence}
     options |= {"pairs": pairs, "dates": DATES[:7], "wavelength": WAVELENGTH}
-    return Case(halocorr.timeseries, arrays, options, words, least_memory="100KiB")
+    return Case(halocorr.timeseries, arrays, options, words, small_memory="100KiB")
 
 
 def match_case(shape=(150, 90), **options):
@@ -192,7 +205,7 @@ def match_case(shape=(150, 90), **options):
 
     arrays = {"picture": picture, "objects": objects}
     cap = "64MiB" if shape[0] > 1000 else "1MiB" if "metric" in options else "200KiB"
-    return Case(halocorr.match, arrays, options, words, least_memory=cap)
+    return Case(halocorr.match, arrays, options, words, small_memory=cap)
 
 
 def deconvolve_case(shape=(8, 65, 48), has_holes=False, **options):
@@ -206,10 +219,49 @@ def deconvolve_case(shape=(8, 65, 48), has_holes=False, **options):
         return ["deconvolve", saved("cube", cube), *companions(**others)]
 
     options["wavelengths"] = (1.5, 2.4)
-    return Case(halocorr.deconvolve, arrays, options, words, least_memory="600KiB")
+    return Case(halocorr.deconvolve, arrays, options, words, small_memory="600KiB")
+
+
+def correlate_case(shape=(90_011, 2), dtype=np.int16, laser=0, **options):
+    """The channels share half of their noise, and a few samples are at full scale."""
+    limits = np.iinfo(dtype)
+    values = noise(shape).real + noise((*shape[:-1], 1), 1).real
+    if laser:
+        values += 8 * np.cos(2 * np.pi * (np.arange(shape[0])[:, None] - 2.3) / laser)
+    record = (values * (limits.max - limits.min) / 40 + (limits.max + limits.min) / 2).astype(dtype)
+    record.flat[[30_001, 30_500, 120_000]] = limits.max
+
+    def words(record):
+        return ["correlate", saved("record", record)]
+
+    options = {"block_segments": 300} | options
+    return Case(halocorr.correlate, {"record": record}, options, words, small_memory="1MiB")
 
 
 MAKERS = {
+    "correlate": lambda: correlate_case(g2=True, lags=70, spectrum=256),
+    "correlate-channels": lambda: correlate_case(
+        (3, 70_000),
+        np.uint8,
+        period=5,
+        pick=(2, 0),
+        lags=3,
+        volts_per_count=(0.5, 2e-3),
+        sample_rate=657.5e6,
+        block_segments=1 << 20,
+    ),
+    "correlate-fitted": lambda: correlate_case(
+        laser=8.21875, period="auto", first_pulse="auto", g2=True
+    ),
+    "correlate-captures": lambda: correlate_case(
+        (70, 1004, 2), np.uint16, capture_skip=9, lags=20, spectrum=64
+    ),
+    "correlate-clipped": lambda: correlate_case(
+        reject_clipped=0, clip_levels=(-30_000, 30_000), g2=True, lags=60, spectrum=100
+    ),
+    "correlate-long": lambda: correlate_case(
+        (9_000_001, 2), np.int8, lags=5, spectrum=32, block_segments=100_000
+    ),
     "match": lambda: match_case(best=5, map=True),
     "match-threshold": lambda: match_case(metric="zncc", threshold=0.2, min_distance=4),
     "match-first": lambda: match_case(metric="ssd", threshold=1.5, first=True),

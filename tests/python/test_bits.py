@@ -24,7 +24,7 @@ def test_function_gives_the_bits_of_its_command_however_it_is_cut_up(name, devic
     case = case_named(name)
     expected = case.run_command(device)
     assert_same_bits(case.call(device=device), expected)
-    assert_same_bits(case.call(device=device, threads=3, memory=case.least_memory), expected)
+    assert_same_bits(case.call_in_bands(device=device, threads=3), expected)
 
 
 @pytest.mark.parametrize("name", ONE_FOR_EACH_FUNCTION)
@@ -125,3 +125,29 @@ def test_list_of_wavelengths_chooses_the_axis_that_it_fits():
     np.savetxt("lengths.txt", lengths)
     expected = read_datasets(make_result("deconvolve", "cube.npy", "--wavelengths", "lengths.txt"))
     assert_same_bits(datasets_in(halocorr.deconvolve(cube, lengths, device="cpu")), expected)
+
+
+def test_correlate_gives_every_dataset_of_the_command_but_the_plain_indices():
+    case = case_named("correlate-clipped")
+    indices = {"i", "j", "m", "n", "block", "allan/octave"}
+    assert set(case.call()) == set(case.run_command("cpu")) - indices
+
+
+def test_channels_and_captures_can_be_given_in_every_form():
+    case = case_named("correlate-captures")
+    record = case.arrays["record"]
+    a, b = record.reshape(-1, 2).T
+    for arrays, options in [
+        ({"record": record.transpose(0, 2, 1)}, {}),
+        ({"record": record.transpose(2, 0, 1)}, {}),
+        ({"record": record.reshape(-1, 2)}, {"capture_samples": 1004}),
+        ({"record": a.copy(), "record_b": b}, {"capture_samples": 1004}),
+    ]:
+        assert_same_bits(case.call(arrays, **options), case.call())
+
+
+def test_period_that_disagrees_with_the_laser_draws_a_warning():
+    record = case_named("correlate-fitted").arrays["record"]
+    assert halocorr.correlate(record, period="auto").period == pytest.approx(8.21875, abs=1e-5)
+    with pytest.warns(UserWarning, match="period 8 disagrees with a clear line"):
+        halocorr.correlate(record)

@@ -93,7 +93,7 @@ def test_arrays_on_the_gpu_give_arrays_of_their_library_with_the_same_bits(name,
     arrays = each(library.upload, case.arrays)
     expected = case.call(device="gpu")
     assert_same_bits(each(library.download, case.call(arrays)), expected)
-    assert_same_bits(each(library.download, case.call(arrays, memory=case.least_memory)), expected)
+    assert_same_bits(each(library.download, case.call_in_bands(arrays)), expected)
     assert_same_bits(each(library.download, arrays), case.arrays)
 
 

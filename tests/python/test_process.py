@@ -22,6 +22,7 @@ def repeated(count, shape):
 
 # Each takes a minute or more on two threads.
 LONG_CALLS = {
+    "correlate": "correlate(np.broadcast_to(np.int16(1), (2**34, 2)), period=32, g2=True, {})",
     "match": "match(cases.noise((2000, 2000)), cases.noise((1200, 1200), 1), {})",
     "link": "link(repeated(120, (600, 600)), (63, 63), ministack=120, {})",
     "unwrap": "unwrap(repeated(60, (1500, 1500)), np.full((1500, 1500), 0.5), {})",

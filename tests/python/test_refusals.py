@@ -104,6 +104,22 @@ OUT_OF_RANGE = {
         "edge": [24],
         "mask": [np.ones((48, 65))],
     },
+    "correlate": {
+        "record": [np.ones(900, "i2")],
+        "record_b": [np.ones(900, "i2")],
+        "period": [0, 33, 65],
+        "first_pulse": [1e6, "auto"],
+        "block_segments": [0],
+        "lags": [-1, 4097],
+        "spectrum": [1, 10**5],
+        "volts_per_count": [0],
+        "sample_rate": [-1],
+        "pick": [(0, 2), (-1, 0)],
+        "capture_samples": [0, 1000],
+        "capture_skip": [5],
+        "clip_levels": [(5, 5), (0, 40000)],
+        "reject_clipped": [-1],
+    },
     "goldstein": {"alpha": [1.5], "patch": [0, 48]},
     "unwrap": {
         "nlooks": [0.5],
@@ -151,3 +167,13 @@ def test_result_that_no_machine_can_hold_is_a_memory_error():
     image = np.broadcast_to(np.complex64(1), (2**23, 2**24))
     with pytest.raises(MemoryError):
         halocorr.interferogram(image, image)
+
+
+def test_records_of_other_types_with_gaps_or_without_a_segment_are_refused():
+    record = case_named("correlate").arrays["record"]
+    with pytest.raises(TypeError, match="record must be int16.* not float32"):
+        halocorr.correlate(record.astype(np.float32))
+    with pytest.raises(TypeError, match="record .* masked"):
+        halocorr.correlate(np.ma.masked_equal(record, 0))
+    with pytest.raises(ValueError, match="record is shorter than one segment"):
+        halocorr.correlate(record[:15])

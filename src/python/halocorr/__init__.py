@@ -17,6 +17,7 @@ Every function that computes takes these keywords:
 from . import _core
 from ._call import default_device
 from ._coherence import coherence, interferogram
+from ._correlation import Moments, correlate
 from ._deconvolution import Deconvolution, deconvolve
 from ._filtering import goldstein
 from ._linking import LinkedPhases, link
@@ -36,8 +37,10 @@ __all__ = [
     "Deconvolution",
     "LinkedPhases",
     "Matches",
+    "Moments",
     "TimeSeries",
     "coherence",
+    "correlate",
     "cuda_version",
     "deconvolve",
     "default_device",

@@ -22,6 +22,7 @@ class Borrowed:
     def shape(self) -> list[int]: ...
     @property
     def sample_type(self) -> str: ...
+    def slice(self, axis: int, index: int, /) -> Borrowed: ...
     def planes(self) -> list[Borrowed]: ...
 
 def allocate_on_gpu(ordinal: int, sample_type: str, shape: Sequence[int], /) -> Any: ...
@@ -97,3 +98,21 @@ def deconvolve(
     model: bool,
     /,
 ) -> None: ...
+def correlate(
+    call: Call,
+    a: Borrowed,
+    b: Borrowed,
+    period: float | None,
+    first_pulse: float | None,
+    block_segments: int,
+    g2: bool,
+    lags: int | None,
+    spectrum: int | None,
+    volts_per_count: Sequence[float] | None,
+    sample_rate: float,
+    capture_samples: int,
+    capture_skip: int,
+    clip_levels: _Sides | None,
+    reject_clipped: int | None,
+    /,
+) -> tuple[float, float]: ...

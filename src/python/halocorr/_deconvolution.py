@@ -8,7 +8,7 @@ from typing import Any, Literal
 from . import _core
 from ._call import Call
 from ._inputs import Kind
-from ._options import Array, Device, Memory, choice, flag, integer, items, number, two
+from ._options import Array, Device, Memory, choice, flag, integer, items, number, optional, two
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +116,7 @@ def deconvolve(
             None
             if flux_annulus is None
             else two("flux_annulus", flux_annulus, number, "two radii"),
-            None if edge is None else integer("edge", edge),
+            optional(integer, "edge", edge),
             flag("model", model),
         )
         return Deconvolution(**call.results())

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._call import Call
 from ._inputs import Kind, is_list_of_arrays
-from ._options import Array, Device, Memory, choice, flag, integer, number
+from ._options import Array, Device, Memory, choice, flag, integer, number, optional
 
 HIT = np.dtype([("object", "i8"), ("row", "i8"), ("col", "i8"), ("score", "f8")])
 
@@ -74,7 +74,7 @@ def match(
             scene,
             sought,
             choice("metric", metric, _core.metrics),
-            None if threshold is None else number("threshold", threshold),
+            optional(number, "threshold", threshold),
             flag("first", first),
             1 if best is None else integer("best", best),
             integer("min_distance", min_distance),

@@ -76,3 +76,7 @@ def two(name: str, value: Any, each: Callable[[str, Any], T], expected: str) -> 
 
 def sides(name: str, value: Any) -> tuple[int, int]:
     return two(name, value, integer, "(rows, columns)")
+
+
+def optional(check: Callable[[str, Any], T], name: str, value: Any) -> T | None:
+    return None if value is None else check(name, value)
