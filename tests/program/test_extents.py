@@ -6,7 +6,6 @@ import pytest
 import sar_files as sar
 from frames import bounds_of, dates_of, grid_at, random_stack, save_on_map
 from harness import assert_same_bits, halocorr, make_result, read_datasets, refused
-from rasterio.warp import transform_bounds
 
 FOOTPRINTS = [(3, 50, 0, 70), (0, 47, 5, 80), (6, 52, 2, 77), (2, 49, 1, 75)]
 COMMON = (6, 47, 5, 70)
@@ -94,7 +93,8 @@ def test_bounds_in_degrees_hold_all_that_lies_within_them():
     names = save_parts(random_stack((52, 80), 4), [(0, 52, 0, 80)] * 4)
     degrees = (8.582, 50.099, 8.585, 50.101)
     result = make_result("stack", *names, "--bounds-lonlat", ",".join(map(str, degrees)))
-    west, south, east, north = transform_bounds(4326, 32632, *degrees)
+    warp = pytest.importorskip("rasterio.warp")
+    west, south, east, north = warp.transform_bounds(4326, 32632, *degrees)
     with h5py.File(result) as file:
         x, y = file["x"][()], file["y"][()]
     assert 0 < len(x) < 80

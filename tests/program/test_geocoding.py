@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-import rasterio
 import sar_files as sar
 from frames import random_stack
 from harness import halocorr, make_result, read_layers, refused
 from linking import save_stack
-from rasterio.warp import transform
 
+rasterio = pytest.importorskip("rasterio")
+warp = pytest.importorskip("rasterio.warp")
 pytestmark = sar.needs_gdal
 SHAPE = (90, 260)
 GEOMETRY = ["--lat", "lat.img", "--lon", "lon.img"]
@@ -43,7 +43,7 @@ def test_marked_cell_lands_on_its_true_position(looks, corner, crs):
     words = ["--looks", "{}x{}".format(*looks), "--region", "{}:,{}:".format(*corner)]
     make_result("coherence", "a.npy", "a.npy", *words, "--layers", "amplitude")
     centre = position(top + (looks[0] - 1) / 2, left + (looks[1] - 1) / 2)
-    (x,), (y,) = transform(4326, crs, [centre[0]], [centre[1]])
+    (x,), (y,) = warp.transform(4326, crs, [centre[0]], [centre[1]])
     # With fine pixels, an error of half a sample would show too.
     fine = ["--spacing", 2 if crs == 32611 else 2e-5]
     for spacing in ([], fine):
