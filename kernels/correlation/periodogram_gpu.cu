@@ -71,7 +71,7 @@ struct Window {
       const SamplePair pair = own[i % 2][i / 2] = load_pair(samples + i * threads + threadIdx.x);
       total = {total.x + pair.a, total.y + pair.b};
     }
-    total = {__reduce_add_sync(whole_warp, total.x), __reduce_add_sync(whole_warp, total.y)};
+    total = across_warp(total, [](int2 x, int2 y) { return int2{x.x + y.x, x.y + y.y}; });
     if (leads_warp()) warp_totals[threadIdx.x / warp_threads] = total;
     __syncthreads();
     total = {};

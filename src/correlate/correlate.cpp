@@ -12,7 +12,6 @@
 #include "src/correlate/remarks.hpp"
 #include "src/correlate/work.hpp"
 #include "src/run/job.hpp"
-#include "src/run/staged_output.hpp"
 
 namespace halocorr {
 namespace {
@@ -54,20 +53,13 @@ std::vector<SideFile> prepare_outputs(const CorrelateRequest& request, const Run
   return LegacyOutput::prepare(request, options);
 }
 
-/// Collective. Whether `--resume` will meet a result, whole or not, from before there was /allan.
-bool resumes_without_allan(Communicator& ranks, const RunOptions& options) {
-  if (!options.resume || options.overwrite) return false;
-  const auto lacks_it = [](const std::string& path) {
-    try {
-      return is_regular_file(path) && list_hdf5_contents(path).find("allan/tau") == nullptr;
-    } catch (const Error&) {
-      return false;
-    }
-  };
-  const std::string target = link_target(options.output);
-  return ranks.broadcast_flag(
-      ranks.is_root() &&
-      (lacks_it(target) || (has_progress(target) && lacks_it(partial_path(target)))));
+/// Whether it is a result from before there was /allan, which `--resume` must still find complete.
+bool lacks_allan(const std::string& result) {
+  try {
+    return is_regular_file(result) && list_hdf5_contents(result).find("allan/tau") == nullptr;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 /// What a run has from the opening of its result on, and the hooks of its job.
@@ -85,7 +77,9 @@ class Correlation {
         watch_(parameters_, observer),
         work_(parameters_, input, request.fit_period ? nullptr : &watch_,
               options.checkpoint_seconds, [this] { flush(); }) {
-    if (resumes_without_allan(ranks, options)) layout_ = without_allan(layout_);
+    if (options.resume && !options.overwrite &&
+        ranks.broadcast_flag(ranks.is_root() && lacks_allan(link_target(options.output))))
+      layout_ = without_allan(layout_);
     if (!request.shot.empty())
       calibration_ =
           std::make_unique<Calibration>(request.shot, request.dark, parameters_, observer);

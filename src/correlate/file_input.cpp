@@ -36,8 +36,6 @@ class FileInput final : public RecordInput {
   FileInput(const RecordChoice& choice, Observer& observer) : start_(choice.start) {
     parts_ = parts_of(choice, lists_);
     for (const std::vector<std::string>& names : parts_) {
-      if (names.empty())
-        throw InputError("the list of a record's files is empty. Give one path a line.");
       files_.push_back(open_joined_record(names, choice.options, observer));
     }
     check_descriptions(choice.options);

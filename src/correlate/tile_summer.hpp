@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "kernels/correlation/cutting.hpp"
 #include "src/correlate/tiling.hpp"
 

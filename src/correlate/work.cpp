@@ -83,6 +83,12 @@ TileTraits CorrelateWork::traits() const {
           .reads_plainly = input_.working_bytes(1, 1) == 0};
 }
 
+Index CorrelateWork::amount(Range units) const {
+  // The samples before the first pulse count too, even where they are not read.
+  const Range own = tile_of(units).own;
+  return units.begin == 0 && !units.empty() ? own.end : own.size();
+}
+
 Footprint CorrelateWork::footprint(Device device, Index units) const {
   return {input_.buffer_bytes(tiling_.most_samples(units, planned_length_)),
           summer_.output_bytes(units), summer_.scratch_bytes(device, units)};

@@ -35,7 +35,7 @@ class CorrelateWork final : public TileWork {
   [[nodiscard]] Arrays totals();
 
   [[nodiscard]] TileTraits traits() const override;
-  [[nodiscard]] Index amount(Range units) const override { return tile_of(units).own.size(); }
+  [[nodiscard]] Index amount(Range units) const override;
   [[nodiscard]] Footprint footprint(Device device, Index units) const override;
   [[nodiscard]] ConstBytes constants() const override { return summer_.constants(); }
   [[nodiscard]] Index own_bytes(Device device, Index units, int threads) const override;

@@ -78,7 +78,8 @@ Json describe_result(const std::string& path, const Hdf5Contents& contents) {
     if (is_raster_or_cube(entry)) raster = entry.path;
   }
   Json facts{{"file", printable(path)}, {"format", "halocorr"}};
-  constexpr std::array main_layers{"unwrapped", "displacement", "phase", "coherence", "residual"};
+  constexpr std::array main_layers{"unwrapped", "displacement", "phase",
+                                   "coherence", "residual",     "auto_a"};
   const auto* const main =
       std::ranges::find_if(main_layers, [&](const char* name) { return layers.contains(name); });
   if (!layers.empty()) facts.update(main == main_layers.end() ? layers.front() : layers[*main]);

@@ -79,7 +79,7 @@ def test_rejected_blocks_are_in_no_total(device, period, capture, block, lags, l
     ],
 )
 def test_bits_are_the_same_on_any_ranks_after_stops_and_live(device, more):
-    simulate("x.bin", "--samples", 300000, "--bursts", 2)
+    simulate("x.bin", "--samples", 300000 if device == "cpu" else 2000000, "--bursts", 2)
     words = [*more.split(), "--block-segments", 2500, "--reject-clipped", 0, "--device", device]
     halocorr("correlate", "x.bin", *words, "-o", "whole.h5")
     expected = read_datasets("whole.h5")

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import pytest
-from harness import assert_same_bits, halocorr, refused
+from harness import assert_same_bits, halocorr, info, last_report, refused
 from records import (
     assert_all_close,
     attributes,
@@ -36,6 +36,7 @@ def test_moments_are_those_of_float64(device, period, first_pulse):
     a, b, starts = pulses_of(record, period, first_pulse)
     assert found["blocks/segments"].sum() == len(a)
     assert found["blocks/clipped"].sum() == 2
+    assert info("out.h5")["shape"] == [int(period)] * 2
     np.testing.assert_array_equal(np.floor(found["blocks/start_time"]), starts[:-1:2100])
     assert_all_close(found, expected_moments(a, b), 1e-5)
     last = {name: found[f"blocks/{name}"][-1] for name in ("cross", "g2")}
@@ -54,6 +55,7 @@ def test_faint_noise_on_tall_pulses_hours_into_a_file(device):
         file.write(record.tobytes())
     words = ["--period", 8.2187503, "--first-pulse", start + 10.375, "--g2"]
     found = correlate("x.bin", *words, device=device)
+    assert last_report()["work_computed"] == start + len(record)
     assert_all_close(found, expected_moments(*pulses_of(record, 8.2187503, 10.375)[:2]), 1e-4)
 
 
