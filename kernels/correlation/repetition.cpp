@@ -36,26 +36,48 @@ class LineSpectrum {
       power_.push_back(static_cast<double>(bin.power_a.value() + bin.power_b.value()));
   }
 
-  /// The strongest clear line, or one at a half, a third or a quarter of it that is nearly as
-  /// strong.
-  [[nodiscard]] std::optional<double> fundamental() const {
-    const Range bins{ceil_div(length_, max_period + 1), length_ / 2 - 1};
+  /// The bin of the strongest clear line.
+  [[nodiscard]] std::optional<Index> strongest() const {
     std::optional<Index> best;
-    for (Index k = bins.begin; k < bins.end; ++k) {
+    for (Index k = first_bin(); k < length_ / 2 - 1; ++k) {
       if ((!best || power_[k] > power_[*best]) && is_line(k)) best = k;
     }
-    if (!best) return std::nullopt;
-    const double strongest = frequency_at(*best);
-    for (const int harmonic : {4, 3, 2}) {
-      const Index near = std::llround(strongest * static_cast<double>(length_) / harmonic);
-      for (Index k = std::max(near - 1, bins.begin); k <= near + 1; ++k) {
-        if (power_[k] > power_[*best] / 10 && is_line(k)) return frequency_at(k);
-      }
+    return best;
+  }
+
+  /// Which harmonic a line is: the highest whose fundamental is clear too, and whose next lower
+  /// harmonic is nearly as strong. Aliases of high harmonics can be clear, but are weak.
+  [[nodiscard]] int harmonic_of(Index bin) const {
+    const double place = frequency_at(bin) * static_cast<double>(length_);
+    for (auto harmonic = static_cast<int>(bin / first_bin()); harmonic > 1; --harmonic) {
+      if (line_power_near(place / harmonic) > 0 &&
+          line_power_near(place - place / harmonic) > power_[bin] / 10)
+        return harmonic;
     }
-    return strongest;
+    return 1;
+  }
+
+  [[nodiscard]] double contrast_at(Index bin) const { return power_[bin] / floor_at(bin); }
+
+  /// This interpolation is exact for a tone under a Hann taper.
+  [[nodiscard]] double frequency_at(Index bin) const {
+    const double noise = floor_at(bin);
+    const auto height = [&](Index k) { return std::sqrt(std::max(0.0, power_[k] - noise)); };
+    const double offset = 2 * (height(bin + 1) - height(bin - 1)) /
+                          (height(bin - 1) + 2 * height(bin) + height(bin + 1));
+    return (static_cast<double>(bin) + offset) / static_cast<double>(length_);
   }
 
  private:
+  [[nodiscard]] Index first_bin() const { return ceil_div(length_, max_period + 1); }
+
+  /// 0 if there is no clear line.
+  [[nodiscard]] double line_power_near(double place) const {
+    const auto below = static_cast<Index>(place);
+    if (is_line(below)) return power_[below];
+    return is_line(below + 1) ? power_[below + 1] : 0;
+  }
+
   [[nodiscard]] double floor_at(Index bin) const {
     const Range around = Range{bin - 16, bin + 17}.within({1, std::ssize(power_)});
     std::vector<double> near(power_.begin() + around.begin, power_.begin() + around.end);
@@ -66,15 +88,6 @@ class LineSpectrum {
   [[nodiscard]] bool is_line(Index bin) const {
     return power_[bin] > power_[bin - 1] && power_[bin] >= power_[bin + 1] &&
            power_[bin] > least_contrast * floor_at(bin);
-  }
-
-  /// This interpolation is exact for a tone under a Hann taper.
-  [[nodiscard]] double frequency_at(Index bin) const {
-    const double noise = floor_at(bin);
-    const auto height = [&](Index k) { return std::sqrt(std::max(0.0, power_[k] - noise)); };
-    const double offset = 2 * (height(bin + 1) - height(bin - 1)) /
-                          (height(bin - 1) + 2 * height(bin) + height(bin + 1));
-    return (static_cast<double>(bin) + offset) / static_cast<double>(length_);
   }
 
   Index length_;
@@ -156,14 +169,20 @@ std::optional<RepetitionLine> find_repetition_line(const ProbedRecord& record) {
   const Index most = std::min(longest_window, has_many ? stretch : stretch / 8);
   if (most < shortest_window) return std::nullopt;
   const auto length = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(most)));
-  const auto frequency = LineSpectrum(record, length).fundamental();
-  if (!frequency) return std::nullopt;
+  const LineSpectrum spectrum(record, length);
+  const auto bin = spectrum.strongest();
+  if (!bin) return std::nullopt;
 
   // Captures are not in phase with one another, so the line is followed through the first.
   const ProbedRecord unbroken{
       stretch, {}, [&](Range samples) { return record.read(samples.shifted(captures.skip)); }};
-  RepetitionLine line{*frequency, length};
+  RepetitionLine line{spectrum.frequency_at(*bin), length};
   if (stretch >= 4 * length) follow_phase(unbroken, length, line);
+  const int harmonic = spectrum.harmonic_of(*bin);
+  line.frequency /= harmonic;
+  line.wander /= harmonic;
+  // That is about six times the noise of the line's phase.
+  line.tolerated_slip = std::max(line.tolerated_slip, 1 / std::sqrt(spectrum.contrast_at(*bin)));
   const LinePhasors start(unbroken.read({0, length}), 0, line.frequency);
   const double lag =
       -std::arg(std::ranges::max(start.of, {}, [](auto phasor) { return std::norm(phasor); })) /

@@ -21,13 +21,14 @@ struct ProbedRecord {
 };
 
 struct RepetitionLine {
-  /// Two frequencies are the same if they part by fewer cycles than this over the `span`.
-  static constexpr double tolerated_slip = 0.05;
-
   double frequency = 0;  ///< In cycles a sample.
   Index span = 0;        ///< The samples over which its phase was followed.
   double crest = 0;      ///< Its first maximum, in samples from the start or from a capture's skip.
   double wander = 0;     ///< The furthest that its phase strays from a steady one, in cycles.
+
+  /// Two frequencies are the same if they part by fewer cycles than this over the `span`. It is
+  /// more for a faint line.
+  double tolerated_slip = 0.05;
 
   /// Whole if the line cannot be told from that of a whole period.
   [[nodiscard]] double period() const;

@@ -8,9 +8,6 @@
 namespace halocorr {
 namespace {
 
-/// In cycles. Beyond this, pulses visibly move within their windows.
-constexpr double tolerated_wander = 0.1;
-
 void append_pairs(std::vector<SamplePair>& to, const Channels& channels, Range places) {
   for (Index t = places.begin; t < places.end; ++t)
     to.push_back({channel_sample(channels[0], t), channel_sample(channels[1], t)});
@@ -71,7 +68,7 @@ void fit_pulses(Communicator& ranks, RecordInput& input, CorrelateRequest& reque
     parameters.first_pulse = first < 0 ? first + parameters.period() : first;
     observer.note(fmt::format("the first pulse starts at sample {:.3f}.", parameters.first_pulse));
   }
-  if (line.wander > tolerated_wander) {
+  if (line.wander > 2 * line.tolerated_slip) {
     observer.warn(
         compose("the pulses of {} stray by {:.2f} periods from a steady train, so no one period "
                 "fits all of "

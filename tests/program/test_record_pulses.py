@@ -108,6 +108,24 @@ def test_fitted_period_stays_in_step_to_the_end(period, height, captures):
     assert_same_bits(correlate("x.bin", *shape, *given), found)
 
 
+def test_fit_finds_the_fundamental_of_pulses_whose_fifth_harmonic_is_strongest():
+    distance = (np.arange(100000) - 2.3 + 31.7 / 2) % 31.7 - 31.7 / 2
+    pulses = 6000 * distance * np.exp(-(distance**2) / 2)
+    (make_record(100000) // 10 + pulses[:, None]).astype("<i2").tofile("x.bin")
+    correlate("x.bin", "--period", "auto")
+    assert abs(attributes()["period"] - 31.7) < 1e-4
+    assert "disagrees" in halocorr(*JOB, "--period", 31.7 / 5).stderr
+
+
+def test_faint_line_does_not_disagree_with_its_own_period():
+    for seed in range(12):
+        simulate(
+            "x.bin", "--period", PERIOD, "--pulse-height", 180, "--seed", seed, "--samples", 270000
+        )
+        assert halocorr(*JOB, "--period", PERIOD, "--quiet").stderr == ""
+    assert "disagrees" in halocorr(*JOB).stderr
+
+
 def test_fit_finds_whole_periods_and_wandering_ones_and_refuses_noise():
     simulate("x.bin", "--light", "shot", "--period", 12, "--samples", 200000)
     assert_same_bits(correlate("x.bin", "--period", "auto"), correlate("x.bin", "--period", 12))
