@@ -35,16 +35,19 @@ def check(pair: list[Any], found: Any, window: Any = (1, 1), looks: Any = (1, 1)
 def measure(bench: Bench) -> tuple[Figures, Section]:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     sys.path.append(str(bench.bin.parent / "python"))
+    figures = figures_of(bench.bin / "coherence_bench", bench.shape, *CASES)
+    kernels = [case["halocorr_ms"] for case in figures["cases"]]
+    section = Section(f"Python `coherence`, {bench.shape} complex64", figures["gpu"])
+    if not (is_installed("cupy") and is_installed("halocorr")):
+        section.add("the kernel alone", kernels[0], "ms").beats("CuPy with the package", None, 1)
+        return figures, section
     import cupy
 
     import halocorr
 
-    figures = figures_of(bench.bin / "coherence_bench", bench.shape, *CASES)
-    kernels = [case["halocorr_ms"] for case in figures["cases"]]
     random = cupy.random.default_rng(0)
     shape = (bench.rows, 2 * bench.cols)
     pair = [random.standard_normal(shape, "float32").view("complex64") for _ in range(2)]
-    section = Section(f"Python `coherence`, {bench.shape} complex64", figures["gpu"])
 
     def add(job: str, convert: Callable[[Any], Any], options: dict[str, Any]) -> Any:
         """Each call is timed by the host's clock, from an idle GPU until its result is complete."""

@@ -15,12 +15,14 @@ from cases import ONE_FOR_EACH_FUNCTION, assert_same_bits, case_named
 import halocorr
 
 PRELUDE = """
-import numpy as np, halocorr, cases
+import signal, numpy as np, halocorr, cases
+# A test that was started in the background inherits a SIGINT that is ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 def repeated(count, shape):
     return np.broadcast_to(cases.noise(shape).astype(np.complex64), (count, *shape))
 """
 
-# Each takes a minute or more on two threads.
+# None of these is near its end when it is interrupted.
 LONG_CALLS = {
     "correlate": "correlate(np.broadcast_to(np.int16(1), (2**34, 2)), period=32, g2=True, {})",
     "match": "match(cases.noise((2000, 2000)), cases.noise((1200, 1200), 1), {})",
@@ -40,8 +42,6 @@ def start(script):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        # A test that was started in the background inherits a SIGINT that is ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
