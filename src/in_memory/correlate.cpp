@@ -82,7 +82,7 @@ void follow_line(Call& call, const RecordChannels& record, CorrelationParameters
     if (parameters.period_fraction == 0) first = std::round(first);
     parameters.first_pulse = first < 0 ? first + parameters.period() : first;
   }
-  if (constexpr double tolerated_wander = 0.1; fits && line->wander > tolerated_wander) {
+  if (fits && line->wander > 2 * line->tolerated_slip) {
     call.warn(
         compose("the pulses stray by {:.2f} periods from a steady train, so no one period "
                 "fits the whole record.",
