@@ -39,7 +39,7 @@ inline Annulus usual_annulus(Shape field) {
 
 /// The pixels along each side that are made NaN, unless the user says otherwise. The filter rings
 /// there. A small field keeps them, because they are much of it.
-inline Index usual_edge(Shape field) { return std::min(field.rows, field.cols) < 64 ? 0 : 2; }
+inline Index usual_edge(Shape field) { return std::min(field.rows, field.cols) < 128 ? 0 : 2; }
 
 enum class Basis : std::uint8_t { inverse_wavelength, wavelength };
 

@@ -58,7 +58,8 @@ Command deconvolve_command() {
       {"normalize-flux", "", "Divide each plane by its starlight for the fit"},
       {"flux-annulus", "INNER,OUTER",
        "Where that is measured, in pixels at the longest wavelength"},
-      {"edge", "N", "Pixels along each side that ring, and become NaN (default 2; 0 under 64x64)"},
+      {"edge", "N",
+       "Pixels along each side that ring, and become NaN (default 2; 0 under 128x128)"},
       {"model", "", "Also store the starlight that was subtracted"},
       {"quicklook", "FILE.png", "Draw the mean over wavelength, before and after"}};
   return {.name = "deconvolve",

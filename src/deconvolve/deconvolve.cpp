@@ -77,6 +77,9 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
   const DeconvolutionParameters parameters = parameters_of(request, cube);
   const Deconvolver deconvolver(parameters);
   warn_of_futile_choices(parameters, observer);
+  if (!request.edge && usual_edge(parameters.field) == 0)
+    observer.note(
+        compose("using the whole field. Its outer 2 pixels can ring; `edge` 2 voids them."));
 
   Starlight starlight;
   std::optional<MeasureWork> measuring;

@@ -34,7 +34,7 @@ def test_residual_is_that_of_the_definition(device, seed):
     np.savetxt("waves.txt", wavelengths)
     words = ["--wavelengths", "waves.txt", "--center={},{}".format(*centre), "--order", order]
     words += ["--protect={},{},{}".format(*protect)] if protect else []
-    found = deconvolve("cube.npy", *words, "--basis", basis, "--model", "--edge", 0, device=device)
+    found = deconvolve("cube.npy", *words, "--basis", basis, "--model", device=device)
 
     expected = expected_residual(cube, wavelengths, centre, order, basis, protect)
     tolerance = 2e-5 * max(np.nanmax(abs(expected), initial=0), abs(cube).max())

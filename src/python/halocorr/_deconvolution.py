@@ -84,7 +84,7 @@ def deconvolve(
         normalize_flux: Divides each plane by its starlight for the fit.
         flux_annulus: The inner and outer radius of the ring in which that is measured, in pixels at
             the longest wavelength.
-        edge: Pixels along each side that ring, and become NaN. The default is 2, or 0 under 64x64.
+        edge: Pixels along each side that ring, and become NaN. The default is 2, or 0 under 128.
         model: Also gives the starlight that was subtracted.
         device, threads, memory: See `help(halocorr)`.
 
