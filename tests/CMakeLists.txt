@@ -2,15 +2,16 @@ find_package(GTest REQUIRED)
 
 halocorr_program(unit_tests
   SOURCES decomposition/node_test.cpp decomposition/partition_test.cpp
-          decomposition/tile_plan_test.cpp io/block_reader_test.cpp io/headers_test.cpp
-          io/npy_test.cpp io/stack_lists_test.cpp io/write_back_test.cpp
+          decomposition/tile_plan_test.cpp io/block_reader_test.cpp io/chunk_index_test.cpp
+          io/headers_test.cpp io/npy_test.cpp io/stack_lists_test.cpp io/write_back_test.cpp
           kernels/coherence_harness.cpp kernels/coherence_property_test.cpp
           kernels/coherence_reference.cpp kernels/coherence_test.cpp kernels/correlation_test.cpp
           kernels/fft_test.cpp kernels/image_plane_test.cpp kernels/image_reduction_test.cpp
-          kernels/image_test.cpp kernels/interferogram_test.cpp kernels/linking_test.cpp kernels/match_test.cpp
+          kernels/image_test.cpp kernels/interferogram_test.cpp kernels/linking_test.cpp
+          kernels/match_test.cpp
           runtime/error_test.cpp runtime/exact_test.cpp runtime/text_test.cpp
           runtime/thread_pool_test.cpp src/calc_parser_test.cpp src/moment_sums_test.cpp
-  LIBRARIES halocorr::commands halocorr::FFTW fmt::fmt GTest::gtest_main)
+  LIBRARIES halocorr::commands halocorr::FFTW fmt::fmt hdf5::hdf5 GTest::gtest_main)
 
 halocorr_program(parallel_tests
   SOURCES decomposition/pipeline_test.cpp io/result_file_test.cpp runtime/communicator_test.cpp

@@ -2,14 +2,15 @@
 
 #include "io/files/file.hpp"
 #include "io/hdf5/chunk_codec.hpp"
+#include "io/hdf5/chunk_index.hpp"
 #include "io/hdf5/dataset.hpp"
 #include "io/raster/block_reader.hpp"
 
 namespace halocorr::hdf5 {
 namespace {
 
-/// HDF5 1.10 walks the whole index to find one chunk's address. With more chunks than this, it is
-/// quicker to have HDF5 fetch the stored bytes, and leave the workers only to inflate them.
+/// HDF5 1.10 walks the whole index to find one chunk's address. With more chunks than this and no
+/// `ChunkIndex`, it is quicker to have HDF5 fetch the stored bytes, on the one thread that may.
 constexpr Index most_chunks_to_locate = 4096;
 
 class ChunkReader final : public BlockReader {
@@ -28,6 +29,9 @@ class ChunkReader final : public BlockReader {
       check_(H5Pget_fill_value(dataset_.creation.get(), dataset_.samples.memory_type.get(),
                                fill_.data()));
     }
+    // The reader of each plane of a cube would hold the index of all.
+    if (fetches() && info().bands == 1)
+      index_ = ChunkIndex::read(check_, dataset_.id.get(), *file_.open());
     dataset_.rest();
   }
 
@@ -41,46 +45,62 @@ class ChunkReader final : public BlockReader {
   [[nodiscard]] bool fetches() const {
     const Index chunks = info().bands * ceil_div(info().shape.rows, dataset_.chunk.rows) *
                          ceil_div(info().shape.cols, dataset_.chunk.cols);
-    return chunks > most_chunks_to_locate;
+    return !index_ && chunks > most_chunks_to_locate;
   }
 
   void located() override { dataset_.rest(); }
 
   Decoder locate(Box chunk) override {
-    dataset_.wake();
     const std::vector<hsize_t> start = dataset_.position(chunk.rows.begin, chunk.cols.begin);
-    const hid_t id = dataset_.id.get();
-    hsize_t size = 0;
-    const bool fetch = fetches();
-    if (fetch && (H5Dget_chunk_storage_size(id, start.data(), &size) < 0 || size == 0)) {
-      check_readable(start);
-      return [this](Bytes samples) { fill(samples); };
+    if (index_) {
+      const ChunkIndex::Entry* const entry = index_->find(start);
+      return entry == nullptr ? filler() : reader_of(chunk, *entry);
     }
-    haddr_t address = 0;
-    unsigned skipped_filters = 0;
-    if (!fetch) {
-      check_(H5Dget_chunk_info_by_coord(id, start.data(), &skipped_filters, &address, &size));
-      if (address == HADDR_UNDEF) return [this](Bytes samples) { fill(samples); };
-    }
+    dataset_.wake();
+    if (fetches()) return fetch(chunk, start);
+    ChunkIndex::Entry entry{};
+    check_(H5Dget_chunk_info_by_coord(dataset_.id.get(), start.data(), &entry.skipped_filters,
+                                      &entry.address, &entry.size));
+    return entry.address == HADDR_UNDEF ? filler() : reader_of(chunk, entry);
+  }
+
+  [[nodiscard]] Decoder filler() const {
+    return [this](Bytes samples) { fill(samples); };
+  }
+
+  void count_stored(Box chunk, haddr_t address, hsize_t size) {
     const auto file_size = static_cast<hsize_t>(file_size_);
     if (size == 0 || size > file_size || address > file_size - size) refuse(chunk);
     count_read(static_cast<Index>(size));
-    if (fetch) {
-      std::vector<std::byte> stored(size);
-#if H5_VERSION_GE(2, 0, 0)
-      std::size_t room = size;
-      check_(H5Dread_chunk2(id, H5P_DEFAULT, start.data(), &skipped_filters, stored.data(), &room));
-#else
-      check_(H5Dread_chunk(id, H5P_DEFAULT, start.data(), &skipped_filters, stored.data()));
-#endif
-      return [=, this, stored = std::move(stored)](Bytes samples) {
-        if (!codec_.decode(stored, skipped_filters, samples)) refuse(chunk);
-      };
-    }
+  }
+
+  Decoder reader_of(Box chunk, ChunkIndex::Entry entry) {
+    count_stored(chunk, entry.address, entry.size);
     return [=, this](Bytes samples) {
       thread_local std::vector<std::byte> buffer;
-      const Bytes stored = at_least(buffer, size);
-      file_.open()->read_at(static_cast<Index>(address), stored);
+      const Bytes stored = at_least(buffer, entry.size);
+      file_.open()->read_at(static_cast<Index>(entry.address), stored);
+      if (!codec_.decode(stored, entry.skipped_filters, samples)) refuse(chunk);
+    };
+  }
+
+  Decoder fetch(Box chunk, const std::vector<hsize_t>& start) {
+    const hid_t id = dataset_.id.get();
+    hsize_t size = 0;
+    if (H5Dget_chunk_storage_size(id, start.data(), &size) < 0 || size == 0) {
+      check_readable(start);
+      return filler();
+    }
+    count_stored(chunk, 0, size);
+    std::vector<std::byte> stored(size);
+    unsigned skipped_filters = 0;
+#if H5_VERSION_GE(2, 0, 0)
+    std::size_t room = size;
+    check_(H5Dread_chunk2(id, H5P_DEFAULT, start.data(), &skipped_filters, stored.data(), &room));
+#else
+    check_(H5Dread_chunk(id, H5P_DEFAULT, start.data(), &skipped_filters, stored.data()));
+#endif
+    return [=, this, stored = std::move(stored)](Bytes samples) {
       if (!codec_.decode(stored, skipped_filters, samples)) refuse(chunk);
     };
   }
@@ -111,6 +131,7 @@ class ChunkReader final : public BlockReader {
   InputFile file_;
   Index file_size_;
   std::vector<std::byte> fill_;
+  std::optional<ChunkIndex> index_;
 };
 
 /// HDF5 versions disagree on whether a chunk's address counts the user block.

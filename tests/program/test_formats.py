@@ -54,12 +54,12 @@ def after_user_block(**options):
     return save
 
 
-def indexed(*maxshape):
+def indexed(*maxshape, chunks=(8, 10)):
     """The limits on growth decide the kind of chunk index."""
 
     def save(image):
         with h5py.File("x.h5", "w", libver=("v110", "v110")) as file:
-            file.create_dataset("slc", data=image, chunks=(8, 10), maxshape=maxshape)
+            file.create_dataset("slc", data=image, chunks=chunks, maxshape=maxshape)
         return ["x.h5"]
 
     return save
@@ -106,6 +106,8 @@ STORES = {
     "hdf5 gzip": hdf5(chunks=(16, 30), compression="gzip"),
     "hdf5 gzip and shuffle": hdf5(chunks=(7, 83), compression="gzip", shuffle=True),
     "hdf5 thousands of chunks": hdf5(chunks=(1, 1), compression="gzip"),
+    "hdf5 thousands of ordered chunks": hdf5(chunks=(1, 1), shuffle=True, track_order=True),
+    "hdf5 thousands of chunks in a fixed array": indexed(61, 83, chunks=(1, 1)),
     "hdf5 checksums": hdf5(chunks=(16, 30), compression="gzip", fletcher32=True),
     "hdf5 user block": after_user_block(),
     "hdf5 user block and chunks": after_user_block(chunks=(16, 30)),
