@@ -42,6 +42,12 @@ void check_range(std::string_view option, double value, double least, double mos
       compose("{}`{}` {} is out of range. Give {} to {}.", part, option, value, least, most));
 }
 
+void check_count(std::string_view option, std::optional<Index> value, Index least, Index most) {
+  if (!value) return;
+  check_range(option, static_cast<double>(*value), static_cast<double>(least),
+              static_cast<double>(most));
+}
+
 Shape parse_shape(std::string_view option, std::string_view text) {
   const std::string lowered = lower_case(text);
   const auto sides = split(lowered, 'x');

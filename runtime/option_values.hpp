@@ -4,6 +4,7 @@
 
 #include <array>
 #include <limits>
+#include <optional>
 #include <string_view>
 
 #include "runtime/geometry.hpp"
@@ -18,6 +19,9 @@ namespace halocorr {
 /// with several numbers, `part` says which is meant, as in "the radius of ".
 void check_range(std::string_view option, double value, double least, double most,
                  std::string_view part = "");
+
+/// The same for a whole number, if it is given.
+void check_count(std::string_view option, std::optional<Index> value, Index least, Index most);
 
 /// Reads `ROWSxCOLS`.
 Shape parse_shape(std::string_view option, std::string_view text);

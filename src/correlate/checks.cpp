@@ -17,35 +17,19 @@ constexpr double longest_held_block = 1.5e8;
 }  // namespace
 
 void check_request(const CorrelateRequest& request) {
-  const auto check = [](const char* option, std::optional<Index> value, Index least, Index most) {
-    if (value)
-      check_range(option, static_cast<double>(*value), static_cast<double>(least),
-                  static_cast<double>(most));
-  };
   const CorrelationParameters& parameters = request.parameters;
   const RecordChoice& record = request.record;
-  check("period", parameters.cuts.period, 1, max_period);
-  if (!(parameters.period_fraction >= 0 && parameters.period_fraction < 1))
-    throw InputError(compose("the fraction of `period` is {}. Give from 0 to below 1.",
-                             parameters.period_fraction));
-  check_range("first-pulse", parameters.first_pulse, -0x1p48, 0x1p48);
-  check("capture-samples", record.options.capture_samples, 2, max_capture_samples);
-  check("capture-skip", parameters.captures.skip, 0, max_capture_samples);
-  check("reject-clipped", parameters.reject_clipped, 0, max_samples);
+  parameters.check_ranges();
+  check_count("capture-samples", record.options.capture_samples, 2, max_capture_samples);
+  check_count("capture-skip", parameters.captures.skip, 0, max_capture_samples);
   if (record.names.empty()) throw InputError("correlate needs a record.");
   if (!request.dark.empty() && request.shot.empty())
     throw InputError(
         compose("`dark` is taken from the level of `shot`. Name a shot run too, or leave it out."));
-  check("block-segments", parameters.cuts.block_segments, 1, Index{1} << 40);
-  check("lags", parameters.lags, 0, max_lag);
-  check("spectrum", parameters.spectrum, 2, max_spectrum_length);
-  check("channels", record.options.channels, 1, max_channels);
-  check("offset", record.options.offset, 0, max_samples);
-  check("start", record.start, 0, max_samples);
-  check("samples", record.samples, 1, max_samples);
-  check_range("sample-rate", parameters.rate(), 1e-9, 1e15);
-  check_range("volts-per-count", std::abs(parameters.scale_a()), 1e-30, 1e30);
-  check_range("volts-per-count", std::abs(parameters.scale_b()), 1e-30, 1e30);
+  check_count("channels", record.options.channels, 1, max_channels);
+  check_count("offset", record.options.offset, 0, max_samples);
+  check_count("start", record.start, 0, max_samples);
+  check_count("samples", record.samples, 1, max_samples);
   if (request.append && request.legacy.empty()) {
     throw InputError(
         compose("`append` adds to the files of `legacy`. Name their folder, or leave it out."));
@@ -72,29 +56,15 @@ void check_against_record(const RecordInput& input, const CorrelateRequest& requ
         compose("`{}` {} needs more than the {} samples that a capture gives. Give a smaller one.",
                 option, *value, captures.usable()));
   }
-  if (!parameters.clip_levels) return;
-  const auto [lowest, highest] = *parameters.clip_levels;
-  for (const SampleType type : input.types()) {
-    const Index values = Index{1} << (8 * size_of(type));
-    const Index least = type == SampleType::int8 || type == SampleType::int16 ? -values / 2 : 0;
-    if (least <= lowest && lowest + 1 < highest && highest < least + values) continue;
-    throw InputError(
-        compose("`clip-levels` {},{} does not suit {}. Give LO,HI in stored counts, with {} <= LO "
-                "< HI <= {} and a value between the two.",
-                lowest, highest, name_of(type), least, least + values - 1));
-  }
+  for (const SampleType type : input.types()) parameters.check_clip_levels(type);
 }
 
 void check_period(const RecordInput& input, const CorrelationParameters& parameters) {
-  if (parameters.g2 && parameters.cuts.period > max_fourth_moment_period) {
-    throw InputError(compose("with `g2`, `period` {} is out of range. Give from 1 to below {}.",
-                             parameters.period(), max_fourth_moment_period + 1));
-  }
+  parameters.check_g2_period();
   if (parameters.captures.any() && parameters.pulses().per_capture() == 0) {
     throw InputError(
         compose("the {} samples that a capture gives are shorter than one segment. Check "
-                "`capture-samples`, "
-                "`capture-skip`, `first-pulse` and `period`.",
+                "`capture-samples`, `capture-skip`, `first-pulse` and `period`.",
                 parameters.captures.usable()));
   }
   const double block =

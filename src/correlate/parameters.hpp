@@ -28,6 +28,14 @@ struct CorrelationParameters {
   /// Throws an `InputError` if it is out of range.
   void set_period(double period);
 
+  /// Sets `first_pulse` so that a pulse has its middle at this position in the record.
+  void centre_pulses_on(double crest);
+
+  // Each of these throws an `InputError` for a value that is out of range.
+  void check_ranges() const;                      ///< Whatever the record is.
+  void check_clip_levels(SampleType type) const;  ///< For a channel of that type.
+  void check_g2_period() const;                   ///< Once the period is known.
+
   [[nodiscard]] double period() const { return static_cast<double>(cuts.period) + period_fraction; }
   [[nodiscard]] PulseTrain pulses() const { return {period(), first_pulse, captures}; }
   [[nodiscard]] bool has_series() const { return lags || spectrum; }

@@ -1,7 +1,5 @@
 #include "src/in_memory/correlate.hpp"
 
-#include <cmath>
-
 #include "kernels/correlation/repetition.hpp"
 #include "runtime/compose.hpp"
 #include "runtime/option_values.hpp"
@@ -11,22 +9,8 @@
 namespace halocorr::in_memory {
 namespace {
 
-void check_count(const char* option, std::optional<Index> value, Index least, Index most) {
-  if (!value) return;
-  check_range(option, static_cast<double>(*value), static_cast<double>(least),
-              static_cast<double>(most));
-}
-
 void check_ranges(const CorrelationParameters& parameters, Index length) {
-  check_count("period", parameters.cuts.period, 1, max_period);
-  check_range("period", parameters.period_fraction, 0, std::nextafter(1.0, 0.0),
-              "the fraction of ");
-  check_range("first-pulse", parameters.first_pulse, -0x1p48, 0x1p48);
-  check_count("block-segments", parameters.cuts.block_segments, 1, Index{1} << 40);
-  check_count("reject-clipped", parameters.reject_clipped, 0, Index{1} << 48);
-  check_range("sample-rate", parameters.rate(), 1e-9, 1e15);
-  check_range("volts-per-count", std::abs(parameters.scale_a()), 1e-30, 1e30);
-  check_range("volts-per-count", std::abs(parameters.scale_b()), 1e-30, 1e30);
+  parameters.check_ranges();
   const Captures captures = parameters.captures;
   if (captures.samples < 0 || (captures.any() && length % captures.samples != 0)) {
     throw InputError(compose("`capture-samples` {} does not divide the {} samples of the record.",
@@ -40,21 +24,8 @@ void check_ranges(const CorrelationParameters& parameters, Index length) {
   check_count("spectrum", parameters.spectrum, 2, std::min(max_spectrum_length, unbroken));
 }
 
-void check_clip_levels(const CorrelationParameters& parameters, SampleType type) {
-  if (!parameters.clip_levels) return;
-  const auto [lowest, highest] = *parameters.clip_levels;
-  const Index values = Index{1} << (8 * size_of(type));
-  const Index least = numpy_kind(type) == 'i' ? -values / 2 : 0;
-  if (least <= lowest && lowest + 1 < highest && highest < least + values) return;
-  throw InputError(compose("`clip-levels` {},{} does not suit {}. Give {} <= LO < HI - 1 < {}.",
-                           lowest, highest, name_of(type), least, least + values - 1));
-}
-
 void check_pulses(const CorrelationParameters& parameters, Index length) {
-  if (parameters.g2 && parameters.cuts.period > max_fourth_moment_period) {
-    throw InputError(compose("with `g2`, `period` {} is out of range. Give from 1 to below {}.",
-                             parameters.period(), max_fourth_moment_period + 1));
-  }
+  parameters.check_g2_period();
   if (parameters.pulses().segments_in(length) > 0) return;
   throw InputError(compose(
       "`record`{} is shorter than one segment. Give more samples, or check `period` and "
@@ -77,11 +48,7 @@ void follow_line(Call& call, const RecordChannels& record, CorrelationParameters
   }
   if (!line) return;
   if (fitted.period) parameters.set_period(line->period());
-  if (fitted.first_pulse) {
-    double first = line->crest - static_cast<double>(parameters.cuts.period - 1) / 2;
-    if (parameters.period_fraction == 0) first = std::round(first);
-    parameters.first_pulse = first < 0 ? first + parameters.period() : first;
-  }
+  if (fitted.first_pulse) parameters.centre_pulses_on(line->crest);
   if (fits && line->wander > 2 * line->tolerated_slip) {
     call.warn(
         compose("the pulses stray by {:.2f} periods from a steady train, so no one period "
@@ -91,8 +58,7 @@ void follow_line(Call& call, const RecordChannels& record, CorrelationParameters
   if (fitted.period || line->agrees_with(parameters.period())) return;
   call.warn(
       compose("`period` {} disagrees with a clear line at a period of {:.12g} samples. If that is "
-              "the laser, "
-              "its pulses do not cancel, and will pass for correlation.",
+              "the laser, its pulses do not cancel, and will pass for correlation.",
               parameters.period(), line->period()));
 }
 
@@ -177,7 +143,7 @@ CorrelationParameters correlate(Call& call, const Array& a, const Array& b,
                                 CorrelationParameters parameters, FittedPulses fitted) {
   const RecordChannels record(a, b);
   check_ranges(parameters, record.length());
-  for (const Array& channel : {a, b}) check_clip_levels(parameters, channel.encoding.type);
+  for (const Array& channel : {a, b}) parameters.check_clip_levels(channel.encoding.type);
   follow_line(call, record, parameters, fitted);
   check_pulses(parameters, record.length());
 
