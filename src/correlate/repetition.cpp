@@ -1,8 +1,5 @@
 #include "src/correlate/repetition.hpp"
 
-#include <cmath>
-
-#include "kernels/correlation/repetition.hpp"
 #include "runtime/compose.hpp"
 
 namespace halocorr {
@@ -63,37 +60,44 @@ void fit_pulses(Communicator& ranks, RecordInput& input, CorrelateRequest& reque
                               describe_period(line.period(), parameters)));
   }
   if (request.fit_first_pulse) {
-    double first = line.crest - static_cast<double>(parameters.cuts.period - 1) / 2;
-    if (parameters.period_fraction == 0) first = std::round(first);
-    parameters.first_pulse = first < 0 ? first + parameters.period() : first;
+    parameters.centre_pulses_on(line.crest);
     observer.note(fmt::format("the first pulse starts at sample {:.3f}.", parameters.first_pulse));
   }
   if (line.wander > 2 * line.tolerated_slip) {
     observer.warn(
         compose("the pulses of {} stray by {:.2f} periods from a steady train, so no one period "
-                "fits all of "
-                "it. Lock the digitizer to the laser, or correlate shorter parts with `start` and "
-                "`samples`.",
+                "fits all of it. Lock the digitizer to the laser, or correlate shorter parts with "
+                "`start` and `samples`.",
                 facts.name, line.wander));
   }
 }
 
 void PeriodWatch::see(const RecordTile& tile, const Channels& channels) {
-  if (tile.units.begin == 0) next_ = tile.own.begin;
+  if (search_.valid() && search_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    judge();
+  if (tile.units.begin == 0 && !has_searched_) next_ = tile.own.begin;
   if (next_ != tile.own.begin) return;
   const Index count = std::min(tile.own.size(), ProbedRecord::head_samples - std::ssize(head_));
   append_pairs(head_, channels, Range{0, count}.shifted(tile.own.begin - tile.held.begin));
   next_ = tile.own.end;
-  if (std::ssize(head_) == ProbedRecord::head_samples) judge();
+  if (std::ssize(head_) == ProbedRecord::head_samples) start_search();
+}
+
+void PeriodWatch::start_search() {
+  next_.reset();
+  has_searched_ = true;
+  const auto search = [captures = parameters_.captures](const std::vector<SamplePair>& head) {
+    const auto read = [&](Range samples) {
+      return std::vector(head.begin() + samples.begin, head.begin() + samples.end);
+    };
+    return find_repetition_line({std::ssize(head), captures, read});
+  };
+  search_ = std::async(std::launch::async, search, std::exchange(head_, {}));
 }
 
 void PeriodWatch::judge() {
-  next_.reset();
-  const std::vector<SamplePair> head = std::exchange(head_, {});
-  const auto read = [&](Range samples) {
-    return std::vector(head.begin() + samples.begin, head.begin() + samples.end);
-  };
-  const auto line = find_repetition_line({std::ssize(head), parameters_.captures, read});
+  if (!has_searched_) start_search();
+  const auto line = search_.valid() ? search_.get() : std::nullopt;
   if (!line || line->agrees_with(parameters_.period())) return;
   observer_.warn(compose(
       "`period` {} disagrees with a clear line at a period of {}. If that is the laser, its pulses "

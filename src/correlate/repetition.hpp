@@ -1,5 +1,8 @@
 #pragma once
 
+#include <future>
+
+#include "kernels/correlation/repetition.hpp"
 #include "runtime/communicator.hpp"
 #include "src/correlate/record_input.hpp"
 
@@ -22,14 +25,19 @@ class PeriodWatch {
   /// Show it every tile, in order.
   void see(const RecordTile& tile, const Channels& channels);
 
-  /// Judges by the samples so far, unless it has done so.
+  /// Judges by the samples so far, unless it has done so, and waits for the verdict.
   void judge();
 
  private:
+  /// On a thread of its own, because the tiles would otherwise wait for it.
+  void start_search();
+
   const CorrelationParameters& parameters_;
   Observer& observer_;
   std::optional<Index> next_;  ///< The sample that would continue the head.
   std::vector<SamplePair> head_;
+  bool has_searched_ = false;
+  std::future<std::optional<RepetitionLine>> search_;
 };
 
 }  // namespace halocorr
