@@ -8,7 +8,7 @@ halocorr_library(io
           formats/products.cpp formats/roi_pac.cpp formats/sidecars.cpp formats/snap.cpp
           formats/vrt.cpp formats/vrt_mosaic.cpp formats/xml.cpp formats/znap.cpp gdal/load.cpp
           hdf5/attributes.cpp hdf5/chunk_codec.cpp hdf5/chunk_index.cpp
-          hdf5/chunk_reader.cpp hdf5/column.cpp
+          hdf5/chunk_reader.cpp hdf5/chunk_tree.cpp hdf5/column.cpp
           hdf5/contents.cpp hdf5/dataset.cpp hdf5/declarations.cpp hdf5/georeferencing.cpp
           hdf5/growing_layers.cpp hdf5/library.cpp hdf5/library_reader.cpp hdf5/metadata.cpp
           hdf5/result_file.cpp hdf5/table.cpp hdf5/types.cpp picture/canvas.cpp picture/charts.cpp

@@ -9,7 +9,7 @@
 namespace halocorr::hdf5 {
 namespace {
 
-/// HDF5 1.10 walks the whole index to find one chunk's address. With more chunks than this and no
+/// HDF5 walks the whole index to find one chunk's address. With more chunks than this and no
 /// `ChunkIndex`, it is quicker to have HDF5 fetch the stored bytes, on the one thread that may.
 constexpr Index most_chunks_to_locate = 4096;
 
@@ -53,12 +53,12 @@ class ChunkReader final : public BlockReader {
   Decoder locate(Box chunk) override {
     const std::vector<hsize_t> start = dataset_.position(chunk.rows.begin, chunk.cols.begin);
     if (index_) {
-      const ChunkIndex::Entry* const entry = index_->find(start);
+      const StoredChunk* const entry = index_->find(start);
       return entry == nullptr ? filler() : reader_of(chunk, *entry);
     }
     dataset_.wake();
     if (fetches()) return fetch(chunk, start);
-    ChunkIndex::Entry entry{};
+    StoredChunk entry{};
     check_(H5Dget_chunk_info_by_coord(dataset_.id.get(), start.data(), &entry.skipped_filters,
                                       &entry.address, &entry.size));
     return entry.address == HADDR_UNDEF ? filler() : reader_of(chunk, entry);
@@ -74,7 +74,7 @@ class ChunkReader final : public BlockReader {
     count_read(static_cast<Index>(size));
   }
 
-  Decoder reader_of(Box chunk, ChunkIndex::Entry entry) {
+  Decoder reader_of(Box chunk, StoredChunk entry) {
     count_stored(chunk, entry.address, entry.size);
     return [=, this](Bytes samples) {
       thread_local std::vector<std::byte> buffer;

@@ -13,7 +13,7 @@ namespace {
 class ChunkIndexTest : public testing::TestWithParam<H5F_libver_t> {
  protected:
   void SetUp() override {
-    if (H5_VERSION_GE(1, 12, 0)) GTEST_SKIP() << "only the index of HDF5 1.10 is read directly";
+    if (H5_VERS_MAJOR == 1 && H5_VERS_MINOR == 12) GTEST_SKIP() << "HDF5 1.12 has no list";
     const Id access = check.own(H5Pcreate(H5P_FILE_ACCESS));
     check(H5Pset_libver_bounds(access.get(), GetParam(), H5F_LIBVER_LATEST));
     const Id file = check.own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
@@ -48,13 +48,13 @@ class ChunkIndexTest : public testing::TestWithParam<H5F_libver_t> {
 TEST_P(ChunkIndexTest, AgreesWithTheLibraryOrIsAbsent) {
   const Id dataset = open();
   const auto index = ChunkIndex::read(check, dataset.get(), File::open_to_read(path));
-  ASSERT_EQ(index.has_value(), GetParam() != H5F_LIBVER_V110);
+  ASSERT_EQ(index.has_value(), H5_VERSION_GE(1, 14, 0) || GetParam() != H5F_LIBVER_V110);
   for (hsize_t chunk = 0; index && chunk < 8000; chunk += 7) {
     const std::vector position{chunk / 100, chunk % 100 * 3};
-    ChunkIndex::Entry known{};
+    StoredChunk known{};
     check(H5Dget_chunk_info_by_coord(dataset.get(), position.data(), &known.skipped_filters,
                                      &known.address, &known.size));
-    const ChunkIndex::Entry* const found = index->find(position);
+    const StoredChunk* const found = index->find(position);
     ASSERT_EQ(found == nullptr, known.address == HADDR_UNDEF);
     if (found == nullptr) continue;
     EXPECT_EQ(std::tie(found->address, found->size, found->skipped_filters),
@@ -63,7 +63,8 @@ TEST_P(ChunkIndexTest, AgreesWithTheLibraryOrIsAbsent) {
 }
 
 TEST_P(ChunkIndexTest, IsAbsentIfItsNodesAreNotThoseThatTheLibrarySees) {
-  if (GetParam() == H5F_LIBVER_V110) GTEST_SKIP() << "that form has no such nodes";
+  if (H5_VERSION_GE(1, 14, 0) || GetParam() == H5F_LIBVER_V110)
+    GTEST_SKIP() << "no nodes are read directly";
   const Id dataset = open();
   const std::string copy = path + ".copy";
   const std::string whole = File::open_to_read(path).head(Index{1} << 24);
