@@ -172,7 +172,8 @@ TilePlan last_resort(const Planner& planner, const Placement& placement) {
   const Index needed = std::max(plan.host_bytes, plan.gpu_bytes);
   if (placement.memory_cap && needed > *placement.memory_cap) {
     throw InputError(compose("`memory` {} is too small: one tile needs {}. Give at least that.",
-                             format_bytes(*placement.memory_cap), format_bytes(needed)));
+                             format_bytes_below(*placement.memory_cap, needed),
+                             format_bytes(needed)));
   }
   const bool host_is_short = plan.host_bytes > placement.free_host_bytes;
   if (host_is_short || plan.gpu_bytes > placement.free_gpu_bytes) {

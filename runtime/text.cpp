@@ -104,4 +104,9 @@ std::string format_bytes(Index bytes) {
   return fmt::format("{}{}", std::ceil(value * 10) / 10, units.at(unit));
 }
 
+std::string format_bytes_below(Index bytes, Index needed) {
+  const std::string rounded = format_bytes(bytes);
+  return rounded == format_bytes(needed) ? fmt::format("{}B", bytes) : rounded;
+}
+
 }  // namespace halocorr

@@ -36,4 +36,7 @@ std::string to_string(Box box);
 /// Such as `1.5MiB`: rounded up, and in a form that `--memory` accepts.
 std::string format_bytes(Index bytes);
 
+/// The same for a size that falls short of `needed`, but in bytes where the two would read alike.
+std::string format_bytes_below(Index bytes, Index needed);
+
 }  // namespace halocorr

@@ -41,7 +41,7 @@ Index Call::bytes_in_middle(const Bands& bands, Index multiples, const BandWork&
 void Call::require_memory(Index bytes) const {
   if (!memory_ || bytes <= *memory_) return;
   throw InputError(compose("`memory` {} is too small for this call. Give {} or more.",
-                           format_bytes(*memory_), format_bytes(bytes)));
+                           format_bytes_below(*memory_, bytes), format_bytes(bytes)));
 }
 
 Index Call::rows_in_band(const Bands& bands, const BandWork& work) const {

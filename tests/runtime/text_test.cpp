@@ -49,6 +49,11 @@ TEST(Text, PrintedSizeIsEnoughWhenGivenBack) {
   }
 }
 
+TEST(Text, SizeThatFallsShortNeverReadsAsTheOneNeeded) {
+  EXPECT_EQ(format_bytes_below(1500000, 1570000), "1500000B");
+  EXPECT_EQ(format_bytes_below(1500000, 1580000), "1.5MiB");
+}
+
 TEST(Text, PrintableKeepsAccentsAndEscapesTheRest) {
   EXPECT_EQ(printable("Zürich 東京 🛰"), "Zürich 東京 🛰");
   EXPECT_EQ(printable("a\nb\xFC"), "a\\x0ab\\xfc");
