@@ -126,14 +126,13 @@ GrowingLayers::GrowingLayers(const std::string& partial, const std::string& name
 
 GrowingLayers::~GrowingLayers() = default;
 
-void GrowingLayers::make_room(Index bytes) {
+void GrowingLayers::make_room(Index bytes, Index layers) {
   try {
     claim_room(open_->raw, bytes + cached_by_hdf5);
   } catch (const RunError&) {
-    // With nothing left in HDF5's cache, each dataset may need a further chunk and its index.
+    // With nothing left in HDF5's cache, each layer and the axis may need a chunk and its index.
     flush();
-    claim_room(open_->raw,
-               bytes + std::ssize(open_->datasets) * (chunk_values * Index{sizeof(double)} + 8192));
+    claim_room(open_->raw, bytes + (layers + 1) * (chunk_values * Index{sizeof(double)} + 8192));
   }
 }
 

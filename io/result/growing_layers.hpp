@@ -19,9 +19,9 @@ class GrowingLayers {
   GrowingLayers& operator=(const GrowingLayers&) = delete;
   ~GrowingLayers();
 
-  /// Throws unless the disk has room for writes of so many bytes in all. A write that failed inside
-  /// HDF5 would spoil the whole file.
-  void make_room(Index bytes);
+  /// Throws unless the disk has room for so many bytes in all, in so many layers of one axis. A
+  /// write that failed inside HDF5 would spoil the whole file.
+  void make_room(Index bytes, Index layers);
 
   /// `planes` are positions along the growing axis.
   void write(const std::string& layer, Range planes, ConstBytes bytes);

@@ -53,8 +53,8 @@ void CorrelationResult::write_planes(const std::string& name, Index first,
 }
 
 void CorrelationResult::write(const Arrays& arrays) {
-  // The few values of /allan may each start a chunk.
-  if (growing_) growing_->make_room(0);
+  // The few values in the three layers of /allan may each start a chunk.
+  if (growing_) growing_->make_room(0, 3);
   for (const auto& [name, values] : arrays) {
     if (places_.contains(name)) write_planes(name, 0, values);
   }
@@ -64,7 +64,7 @@ void CorrelationResult::write_blocks(Range blocks, const Arrays& arrays) {
   if (growing_ && !blocks.empty()) {
     Index bytes = 0;
     for (const auto& [name, values] : arrays) bytes += std::ssize(values) * Index{sizeof(double)};
-    growing_->make_room(bytes + blocks.size() * Index{sizeof(double)});
+    growing_->make_room(bytes + blocks.size() * Index{sizeof(double)}, std::ssize(arrays));
     file_.keep_after_failure();
     blocks_kept_ = blocks.end;
   }
