@@ -70,7 +70,8 @@ def test_geotiff_has_a_band_for_each_date(words):
         assert bands.rio.crs.to_epsg() == 32632
     structure = json.loads(sar.gdal("gdalinfo", "-json", "all.tif"))["metadata"]["IMAGE_STRUCTURE"]
     assert structure.get("COMPRESSION") == [None, "DEFLATE", "LZW"][len(words)]
-    assert (structure.get("LAYOUT") == "COG") == ("--cog" in words)
+    # GDAL 3.13 calls any small tiled file a COG, but only its COG driver writes this mark.
+    assert (b"LAYOUT=IFDS_BEFORE_DATA" in Path("all.tif").read_bytes()) == ("--cog" in words)
     assert not list(Path().glob("*partial*"))
     halocorr("export", "all.tif", "-o", "again.tif")
     halocorr("export", "again.tif", "--date", DATES[3], "-o", "one.npy")
