@@ -39,7 +39,10 @@ class Message {
   std::string marked_;
 };
 
-/// An error for the user. Its message names the thing, the cause and the mend.
+/// Hears warnings, for code that serves more than one interface.
+using Warn = std::function<void(const Message& warning)>;
+
+/// An error for the user. Its message names the thing, the cause and the fix.
 class Error : public std::runtime_error {
  public:
   Error(ExitStatus status, const std::string& message) : Error(status, Message(message)) {}

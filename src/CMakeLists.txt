@@ -1,11 +1,11 @@
 halocorr_library(commands
   SOURCES calc/calc.cpp calc/functions.cpp calc/inputs.cpp calc/layout.cpp calc/parser.cpp
           calc/pass_work.cpp calc/reducing.cpp calc/scalars.cpp calc/scanner.cpp calc/stats.cpp
-          calc/stats_text.cpp correlate/block_series.cpp correlate/blocks.cpp
-          correlate/calibration.cpp correlate/checks.cpp correlate/correlate.cpp
+          calc/stats_text.cpp correlate/blocks.cpp
+          correlate/checks.cpp correlate/correlate.cpp
           correlate/file_input.cpp correlate/layout.cpp correlate/legacy.cpp
           correlate/live_input.cpp correlate/quicklook.cpp correlate/record_input.cpp
-          correlate/remarks.cpp correlate/repetition.cpp correlate/result.cpp correlate/work.cpp
+          correlate/reference_file.cpp correlate/repetition.cpp correlate/result.cpp correlate/work.cpp
           deconvolve/cube_input.cpp deconvolve/deconvolve.cpp deconvolve/layout.cpp
           deconvolve/mask.cpp deconvolve/quicklook.cpp deconvolve/work.cpp export/export.cpp
           export/geocoding.cpp export/labels.cpp export/mintpy.cpp export/plan.cpp export/points.cpp

@@ -116,8 +116,7 @@ Contents contents_of(const Candidate& candidate, const Header& header, const std
   if (!contents) {
     throw InputError(
         compose("{} has an .rsc header, but no extension of ROI_PAC's, such as .slc, to tell "
-                "its type. Give "
-                "`dtype`.",
+                "its type. Give `dtype`.",
                 info.name));
   }
   return {contents->type, header.count(header.first_of({"BANDS", "number_bands"}), contents->bands),

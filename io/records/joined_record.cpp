@@ -82,8 +82,7 @@ void check_cuts(const std::vector<FlatPart>& parts, Index frame_bytes, const Rec
   if (const RasterInfo* cut = first_cut(frame_bytes * options.capture_samples.value_or(1))) {
     observer.warn(
         fmt::format("{} ends in the middle of a {}, which is taken to continue in the next file. "
-                    "If the file was "
-                    "cut short, all that follows is misread.",
+                    "If the file was cut short, all that follows is misread.",
                     cut->name, options.capture_samples ? "capture" : "sample"));
   }
 }

@@ -208,8 +208,7 @@ std::vector<DateTable::Row> read_pair_list(const std::string& path, Observer& ob
     if (!names_columns || roles[1] != Role::reference) {
       observer.warn(
           fmt::format("{}, line {} is taken for a title, so the first column is the reference. If "
-                      "it is the secondary, "
-                      "use the heading 'secondary reference'.",
+                      "it is the secondary, use the heading 'secondary reference'.",
                       path, number));
       continue;
     }

@@ -286,8 +286,7 @@ std::vector<double> Deconvolver::flux_of(std::span<const float> sums, bool refin
     if (flux[plane] > 0) continue;
     throw InputError(
         compose("`normalize-flux` finds no starlight in plane {}: its sum over the annulus is not "
-                "positive. "
-                "Make a blank plane NaN, or check `center` and `flux-annulus`.",
+                "positive. Make a blank plane NaN, or check `center` and `flux-annulus`.",
                 plane));
   }
   if (known.empty()) {

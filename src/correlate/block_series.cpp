@@ -1,38 +1,40 @@
 #include "src/correlate/block_series.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace halocorr {
 
+Arrays planes_of_block(const CorrelationParameters& parameters, const Calibration* calibration,
+                       const MomentSums& sums, double start_time) {
+  Arrays arrays;
+  for (auto& [name, values] : sums.means()) {
+    if (name != "g2_full") arrays["blocks/" + name] = std::move(values);
+  }
+  arrays["blocks/segments"] = {static_cast<double>(sums.segments())};
+  arrays["blocks/clipped"] = {static_cast<double>(sums.clipped())};
+  arrays["blocks/start_time"] = {start_time};
+  if (parameters.reject_clipped)
+    arrays["blocks/used"] = {parameters.rejects(sums.clipped()) ? 0.0 : 1.0};
+  if (calibration != nullptr)
+    arrays["squeezing/block_db"] = calibration->decibels(Matrices::in(arrays, "blocks/"));
+  return arrays;
+}
+
 BlockSeries::BlockSeries(const CorrelationParameters& parameters, const Calibration* calibration,
-                         const CorrelationResult& result)
+                         StoredBlocks blocks)
     : parameters_(parameters),
       calibration_(calibration),
-      result_(result),
+      blocks_(std::move(blocks)),
       cross_(parameters.cuts.period * parameters.cuts.period),
       allan_(calibration != nullptr ? 2 : 1),
       histories_(allan_.size()) {}
-
-void BlockSeries::for_each_block(Range blocks, std::vector<std::string> names,
-                                 const Visitor& visit) const {
-  const Index size = parameters_.cuts.period * parameters_.cuts.period;
-  const Index step = ceil_div(CorrelationResult::values_at_once, size);
-  if (parameters_.reject_clipped) names.emplace_back("used");
-  for (Index piece = 0; piece < ceil_div(blocks.size(), step); ++piece) {
-    const Range some = blocks.piece(piece, step);
-    Arrays stored;
-    for (const std::string& name : names)
-      stored[name] = result_.read_blocks("blocks/" + name, some);
-    for (Index i = 0; i < some.size(); ++i)
-      visit(stored, i * size, !parameters_.reject_clipped || stored["used"][i] != 0);
-  }
-}
 
 void BlockSeries::extend_to(Index count) {
   const Index period = parameters_.cuts.period;
   std::vector<std::string> names{"cross"};
   if (calibration_ != nullptr) names.insert(names.end(), {"auto_a", "auto_b"});
-  for_each_block(
+  blocks_.for_each(
       {std::exchange(seen_, count), count}, names,
       [&](const Arrays& arrays, Index offset, bool is_used) {
         if (!is_used) {
@@ -47,7 +49,7 @@ void BlockSeries::extend_to(Index count) {
           variances_.add(variance);
           terms = calibration_->ratio(variance);
         } else {
-          for (Index i = 0; i < period; ++i) terms[0] += cross[i * (period + 1)];
+          terms[0] = trace_of(cross, period);
         }
         for (std::size_t i = 0; i < allan_.size(); ++i) {
           allan_[i].add(terms.at(i));
@@ -75,19 +77,19 @@ std::vector<double> BlockSeries::g2_error() const {
   // Visits each block's mean of a[i]^2 b[m]^2, of a[i]^2 and of b[m]^2, at i * period + m.
   const auto for_each_used = [&](const std::function<void(const Moments&)>& visit) {
     Moments moments(period * period);
-    for_each_block({0, seen_}, {"g2", "auto_a", "auto_b"},
-                   [&](const Arrays& arrays, Index offset, bool is_used) {
-                     if (!is_used) return;
-                     const auto [g2, auto_a, auto_b] =
-                         std::array{&arrays.at("g2")[offset], &arrays.at("auto_a")[offset],
-                                    &arrays.at("auto_b")[offset]};
-                     for (Index entry = 0; entry < period * period; ++entry) {
-                       const double a = auto_a[entry / period * (period + 1)];
-                       const double b = auto_b[entry % period * (period + 1)];
-                       moments[entry] = {a * b == 0 ? 0 : g2[entry] * a * b, a, b};
-                     }
-                     visit(moments);
-                   });
+    blocks_.for_each({0, seen_}, {"g2", "auto_a", "auto_b"},
+                     [&](const Arrays& arrays, Index offset, bool is_used) {
+                       if (!is_used) return;
+                       const auto [g2, auto_a, auto_b] =
+                           std::array{&arrays.at("g2")[offset], &arrays.at("auto_a")[offset],
+                                      &arrays.at("auto_b")[offset]};
+                       for (Index entry = 0; entry < period * period; ++entry) {
+                         const double a = auto_a[entry / period * (period + 1)];
+                         const double b = auto_b[entry % period * (period + 1)];
+                         moments[entry] = {a * b == 0 ? 0 : g2[entry] * a * b, a, b};
+                       }
+                       visit(moments);
+                     });
   };
   Moments totals(period * period);
   double count = 0;

@@ -1,18 +1,20 @@
 #pragma once
 
 #include "src/correlate/calibration.hpp"
-#include "src/correlate/result.hpp"
 
 namespace halocorr {
 
+/// A whole block's planes, under the names of their datasets. `calibration` may be null.
+Arrays planes_of_block(const CorrelationParameters& parameters, const Calibration* calibration,
+                       const MomentSums& sums, double start_time);
+
 /// What the full blocks that are used say together: the standard errors, and the Allan deviation.
-/// It reads them back from the result in order, so its bits do not depend on the ranks that wrote
-/// them.
+/// It reads the blocks back in order, so its bits do not depend on the ranks that wrote them.
 class BlockSeries {
  public:
   /// `calibration` may be null.
   BlockSeries(const CorrelationParameters& parameters, const Calibration* calibration,
-              const CorrelationResult& result);
+              StoredBlocks blocks);
 
   /// Takes in those of the first `count` blocks that it has not seen.
   void extend_to(Index count);
@@ -28,15 +30,9 @@ class BlockSeries {
   [[nodiscard]] const std::vector<std::vector<double>>& histories() const { return histories_; }
 
  private:
-  /// Is given arrays with the matrices of some blocks, and where one block's matrices start in
-  /// them.
-  using Visitor = std::function<void(const Arrays& arrays, Index offset, bool is_used)>;
-
-  void for_each_block(Range blocks, std::vector<std::string> names, const Visitor& visit) const;
-
   const CorrelationParameters& parameters_;
   const Calibration* calibration_;
-  const CorrelationResult& result_;
+  StoredBlocks blocks_;
   Index seen_ = 0;
   Scatter cross_;
   Scatter variances_{2};

@@ -1,11 +1,13 @@
 #include "src/correlate/blocks.hpp"
 
+#include "src/correlate/block_series.hpp"
+
 #include <set>
 
 namespace halocorr {
 namespace {
 
-constexpr Index values_at_once = CorrelationResult::values_at_once;
+constexpr Index values_at_once = StoredBlocks::values_at_once;
 
 /// Collective. The blocks of which any rank holds a part.
 template <typename Map>
@@ -107,26 +109,10 @@ Blocks::Open& Blocks::open_block(Index block, std::optional<double> arrival) {
 }
 
 void Blocks::close(Index block, const Open& open) {
-  const auto [whole, fraction] =
-      parameters_.pulses().pulse(block * parameters_.cuts.block_segments, 0);
-  const double time =
-      open.arrival.value_or((static_cast<double>(whole) + fraction * 0x1p-32) / parameters_.rate());
-  const bool is_rejected = parameters_.rejects(open.sums.clipped());
-  if (is_rejected) rejected_ += open.sums;
+  const double time = open.arrival.value_or(parameters_.start_time_of(block));
+  if (parameters_.rejects(open.sums.clipped())) rejected_ += open.sums;
 
-  Arrays arrays;
-  for (auto& [name, values] : open.sums.means()) {
-    if (name != "g2_full") arrays["blocks/" + name] = std::move(values);
-  }
-  arrays["blocks/segments"] = {static_cast<double>(open.sums.segments())};
-  arrays["blocks/clipped"] = {static_cast<double>(open.sums.clipped())};
-  arrays["blocks/start_time"] = {time};
-  if (parameters_.reject_clipped) arrays["blocks/used"] = {is_rejected ? 0.0 : 1.0};
-  if (calibration_ != nullptr) {
-    const BySign db =
-        calibration_->decibels(calibration_->variance(Matrices::in(arrays, "blocks/")));
-    arrays["squeezing/block_db"] = {db[0], db[1]};
-  }
+  const Arrays arrays = planes_of_block(parameters_, calibration_, open.sums, time);
   if (block != pending_blocks_.end || pending_values_ >= values_at_once) write_pending();
   pending_blocks_ = {pending_blocks_.empty() ? block : pending_blocks_.begin, block + 1};
   for (const auto& [name, values] : arrays) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "runtime/observer.hpp"
+#include "runtime/error.hpp"
 #include "src/correlate/statistics.hpp"
-#include "src/correlate/sums.hpp"
+#include "src/correlate/stored_blocks.hpp"
 
 namespace halocorr {
 
@@ -22,20 +22,39 @@ struct Matrices {
   }
 };
 
+/// The result of a shot run or a dark run.
+struct ReferenceRun {
+  static constexpr std::array matrix_names{"cross", "auto_a", "auto_b"};
+
+  std::string name;  ///< As messages give it, with its parameter marked.
+  double period = 0;
+  std::array<double, 2> scale{1, 1};  ///< Of a count in each channel.
+  Index segments = 0;
+  Index full_blocks = 0;
+  Arrays totals;
+  StoredBlocks blocks;
+
+  /// Throws an `InputError` in which `problem` follows the name.
+  [[noreturn]] void refuse(const std::string& problem) const {
+    throw InputError(Message(name + " " + problem + "."));
+  }
+};
+
 /// The levels of shot noise and of the electronics, against which a record's noise is measured.
 class Calibration {
  public:
-  /// From earlier results, of which `dark` may be empty. Throws an `InputError` unless they suit
-  /// the parameters.
-  Calibration(const std::string& shot, const std::string& dark,
-              const CorrelationParameters& parameters, Observer& observer);
+  /// Throws an `InputError` unless the runs suit the parameters.
+  Calibration(const ReferenceRun& shot, const std::optional<ReferenceRun>& dark,
+              const CorrelationParameters& parameters, const Warn& warn);
 
   /// V, the variance in the mode of the shot noise.
   [[nodiscard]] BySign variance(Matrices matrices) const;
 
   /// R, which is 1 at the level of shot noise.
   [[nodiscard]] BySign ratio(BySign variance) const;
-  [[nodiscard]] BySign decibels(BySign variance) const;
+
+  /// 10 log10 R, which is NaN where R is not positive.
+  [[nodiscard]] std::vector<double> decibels(Matrices matrices) const;
 
   /// The totals of /squeezing. `blocks` is the scatter of the variances of the record's full
   /// blocks.
@@ -46,6 +65,8 @@ class Calibration {
     BySign variance{};
     std::vector<double> error{0, 0};
   };
+
+  [[nodiscard]] Level level_of(const ReferenceRun& run, const Warn& warn) const;
 
   std::vector<double> mode_;
   Level shot_;

@@ -9,6 +9,7 @@
 #include "src/correlate/checks.hpp"
 #include "src/correlate/layout.hpp"
 #include "src/correlate/quicklook.hpp"
+#include "src/correlate/reference_file.hpp"
 #include "src/correlate/remarks.hpp"
 #include "src/correlate/work.hpp"
 #include "src/run/job.hpp"
@@ -80,9 +81,11 @@ class Correlation {
     if (options.resume && !options.overwrite &&
         ranks.broadcast_flag(ranks.is_root() && lacks_allan(link_target(options.output))))
       layout_ = without_allan(layout_);
-    if (!request.shot.empty())
-      calibration_ =
-          std::make_unique<Calibration>(request.shot, request.dark, parameters_, observer);
+    if (request.shot.empty()) return;
+    const ReferenceRun shot = open_reference_run("shot", request.shot);
+    std::optional<ReferenceRun> dark;
+    if (!request.dark.empty()) dark = open_reference_run("dark", request.dark);
+    calibration_ = std::make_unique<Calibration>(shot, dark, parameters_, warnings_to(observer));
   }
 
   CommandJob job() {
@@ -131,7 +134,10 @@ class Correlation {
       legacy_ = std::make_unique<LegacyOutput>(context.ranks, request_, options_, known_length(),
                                                context.file->is_continued());
     blocks_ = std::make_unique<Blocks>(parameters_, calibration_.get(), *result_, legacy_.get());
-    series_ = std::make_unique<BlockSeries>(parameters_, calibration_.get(), *result_);
+    series_ = std::make_unique<BlockSeries>(
+        parameters_, calibration_.get(),
+        StoredBlocks{parameters_.cuts.period, parameters_.reject_clipped.has_value(),
+                     std::bind_front(&CorrelationResult::read_blocks, result_.get())});
     work_.start(context.placement.device, *blocks_);
     return true;
   }
@@ -178,7 +184,9 @@ class Correlation {
       result_->write(totals_);
       if (legacy_) legacy_->stage();
     }
-    remark_on_result(parameters_, {work_.moments(), work_.kept_moments()}, totals_, observer_);
+    note_result(parameters_, {work_.moments(), work_.kept_moments()}, totals_, observer_);
+    warn_of_result(parameters_, {work_.moments(), work_.kept_moments()}, totals_,
+                   warnings_to(observer_));
     result_->close(length_attributes(parameters_, input_.length()));
     context.other_bytes_written = result_->bytes_written();
   }

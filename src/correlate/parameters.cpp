@@ -52,6 +52,11 @@ void CorrelationParameters::check_g2_period() const {
                            period(), max_fourth_moment_period + 1));
 }
 
+double CorrelationParameters::start_time_of(Index block) const {
+  const auto [whole, fraction] = pulses().pulse(block * cuts.block_segments, 0);
+  return (static_cast<double>(whole) + fraction * 0x1p-32) / rate();
+}
+
 double CorrelationParameters::block_seconds() const {
   const double segment = captures.any() ? static_cast<double>(captures.samples) /
                                               static_cast<double>(pulses().per_capture())

@@ -50,6 +50,9 @@ struct CorrelationParameters {
     return ceil_div(pulses().segments_in(samples), cuts.block_segments);
   }
 
+  /// In seconds into the record.
+  [[nodiscard]] double start_time_of(Index block) const;
+
   /// The mean time from the start of one block to that of the next.
   [[nodiscard]] double block_seconds() const;
 

@@ -58,8 +58,7 @@ void check_whole_captures(const RecordChoice& choice, Index capture_samples) {
 void warn_of_partial_capture(Observer& observer, const std::string& name, Index samples) {
   observer.warn(
       compose("{} ends with {} samples that make no whole capture, and are dropped. Check "
-              "`capture-samples`, "
-              "`channels` and `offset`.",
+              "`capture-samples`, `channels` and `offset`.",
               name, samples));
 }
 

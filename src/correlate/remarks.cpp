@@ -3,15 +3,10 @@
 #include <cmath>
 
 #include "runtime/compose.hpp"
+#include "src/correlate/statistics.hpp"
 
 namespace halocorr {
 namespace {
-
-double trace_of(const std::vector<double>& matrix, Index side) {
-  double trace = 0;
-  for (Index i = 0; i < side; ++i) trace += matrix[i * (side + 1)];
-  return trace;
-}
 
 std::string describe_squeezing(const Arrays& totals) {
   const std::vector<double>& db = totals.at("squeezing/db");
@@ -25,7 +20,68 @@ double percent_of(Index part, Index whole) {
   return std::floor(1000 * static_cast<double>(part) / static_cast<double>(whole)) / 10;
 }
 
-void remark_on_clipping(const CorrelationParameters& parameters, Tally tally, Observer& observer) {
+std::string describe_kept(const CorrelationParameters& parameters, Tally tally) {
+  const Index size = parameters.cuts.block_segments;
+  return fmt::format("kept {} of {} blocks, which is {:.1f}% of the segments.",
+                     ceil_div(tally.kept.segments(), size), ceil_div(tally.all.segments(), size),
+                     percent_of(tally.kept.segments(), tally.all.segments()));
+}
+
+}  // namespace
+
+std::string describe_period(double period, const CorrelationParameters& parameters) {
+  const std::string rate =
+      parameters.sample_rate ? fmt::format(" ({:.10g} Hz)", parameters.rate() / period) : "";
+  return fmt::format("{:.12g} samples{}", period, rate);
+}
+
+void warn_of_straying(const RepetitionLine& line, const Warn& warn) {
+  if (line.wander <= 2 * line.tolerated_slip) return;
+  warn(
+      compose("the pulses stray by {:.2f} periods from a steady train, so no one period fits the "
+              "whole record. Lock the digitizer to the laser, or correlate it in shorter parts.",
+              line.wander));
+}
+
+void warn_of_other_period(const CorrelationParameters& parameters, const RepetitionLine& line,
+                          const Warn& warn) {
+  if (line.agrees_with(parameters.period())) return;
+  warn(compose(
+      "`period` {} disagrees with a clear line at a period of {}. If that is the laser, its pulses "
+      "do not cancel, and will pass for correlation. Give `period` auto, or the exact value.",
+      parameters.period(), describe_period(line.period(), parameters)));
+}
+
+void warn_of_result(const CorrelationParameters& parameters, Tally tally, const Arrays& totals,
+                    const Warn& warn) {
+  for (const int channel : {0, 1}) {
+    if (!tally.all.is_dead(channel)) continue;
+    warn(compose(
+        "channel {} is dead: it never changes from one period to the next, so its moments are 0 "
+        "and what is divided by them is NaN. Check `pick` and the cable.",
+        channel == 0 ? 'A' : 'B'));
+  }
+  if (parameters.reject_clipped && tally.kept.segments() == 0) {
+    warn(compose(
+        "{} Every block has more clipped samples than `reject-clipped` allows, so the totals "
+        "are NaN. Check `clip-levels`, or give a smaller `block-segments`.",
+        describe_kept(parameters, tally)));
+  }
+  if (!totals.contains("squeezing/db")) return;
+  if (std::ranges::min(totals.at("squeezing/ratio")) <= 0) {
+    warn(
+        compose("this run has no more noise than `dark`, so its level in dB is NaN. Are the gains "
+                "the same?"));
+  }
+  if (tally.kept.segments() < 2 * parameters.cuts.block_segments) {
+    warn(
+        compose("this run has fewer than two full blocks, so the errors of /squeezing are NaN. "
+                "Give a smaller `block-segments`."));
+  }
+}
+
+void note_result(const CorrelationParameters& parameters, Tally tally, const Arrays& totals,
+                 Observer& observer) {
   if (tally.all.clipped() > 0) {
     observer.note(compose("{} samples are at full scale; /blocks/clipped says where.{}",
                           tally.all.clipped(),
@@ -33,43 +89,10 @@ void remark_on_clipping(const CorrelationParameters& parameters, Tally tally, Ob
                               ? ""
                               : compose(" `reject-clipped` leaves their blocks out.").marked()));
   }
-  if (!parameters.reject_clipped) return;
-  const Index size = parameters.cuts.block_segments;
-  const std::string share =
-      fmt::format("kept {} of {} blocks, which is {:.1f}% of the segments.",
-                  ceil_div(tally.kept.segments(), size), ceil_div(tally.all.segments(), size),
-                  percent_of(tally.kept.segments(), tally.all.segments()));
-  if (tally.kept.segments() > 0) return observer.note(share);
-  observer.warn(
-      compose("{} Every block has more clipped samples than `reject-clipped` allows, so the totals "
-              "are NaN. "
-              "Check `clip-levels`, or give a smaller `block-segments`.",
-              share));
-}
-
-}  // namespace
-
-void remark_on_result(const CorrelationParameters& parameters, Tally tally, const Arrays& totals,
-                      Observer& observer) {
-  for (const int channel : {0, 1}) {
-    if (!tally.all.is_dead(channel)) continue;
-    observer.warn(compose(
-        "channel {} is dead: it never changes from one period to the next, so its moments are 0 "
-        "and what is divided by them is NaN. Check `pick` and the cable.",
-        channel == 0 ? 'A' : 'B'));
-  }
-  remark_on_clipping(parameters, tally, observer);
-  if (!totals.contains("squeezing/db")) return;
-  observer.note(fmt::format("against shot noise: {}.", describe_squeezing(totals)));
-  if (std::ranges::min(totals.at("squeezing/ratio")) <= 0)
-    observer.warn(
-        compose("this run has no more noise than `dark`, so its level in dB is NaN. Are the gains "
-                "the same?"));
-  if (tally.kept.segments() < 2 * parameters.cuts.block_segments) {
-    observer.warn(
-        compose("this run has fewer than two full blocks, so the errors of /squeezing are NaN. "
-                "Give a smaller `block-segments`."));
-  }
+  if (parameters.reject_clipped && tally.kept.segments() > 0)
+    observer.note(describe_kept(parameters, tally));
+  if (totals.contains("squeezing/db"))
+    observer.note(fmt::format("against shot noise: {}.", describe_squeezing(totals)));
 }
 
 std::string running_figures(const CorrelationParameters& parameters, Index blocks, Tally tally,

@@ -1,6 +1,7 @@
 #include "src/correlate/repetition.hpp"
 
 #include "runtime/compose.hpp"
+#include "src/correlate/remarks.hpp"
 
 namespace halocorr {
 namespace {
@@ -19,12 +20,6 @@ std::vector<SamplePair> read_pairs(RecordInput& input, Range samples) {
   std::vector<SamplePair> pairs;
   append_pairs(pairs, input.view(samples, buffers), {0, samples.size()});
   return pairs;
-}
-
-std::string describe_period(double period, const CorrelationParameters& parameters) {
-  const std::string rate =
-      parameters.sample_rate ? fmt::format(" ({:.10g} Hz)", parameters.rate() / period) : "";
-  return fmt::format("{:.12g} samples{}", period, rate);
 }
 
 }  // namespace
@@ -63,13 +58,7 @@ void fit_pulses(Communicator& ranks, RecordInput& input, CorrelateRequest& reque
     parameters.centre_pulses_on(line.crest);
     observer.note(fmt::format("the first pulse starts at sample {:.3f}.", parameters.first_pulse));
   }
-  if (line.wander > 2 * line.tolerated_slip) {
-    observer.warn(
-        compose("the pulses of {} stray by {:.2f} periods from a steady train, so no one period "
-                "fits all of it. Lock the digitizer to the laser, or correlate shorter parts with "
-                "`start` and `samples`.",
-                facts.name, line.wander));
-  }
+  warn_of_straying(line, warnings_to(observer));
 }
 
 void PeriodWatch::see(const RecordTile& tile, const Channels& channels) {
@@ -98,11 +87,7 @@ void PeriodWatch::start_search() {
 void PeriodWatch::judge() {
   if (!has_searched_) start_search();
   const auto line = search_.valid() ? search_.get() : std::nullopt;
-  if (!line || line->agrees_with(parameters_.period())) return;
-  observer_.warn(compose(
-      "`period` {} disagrees with a clear line at a period of {}. If that is the laser, its pulses "
-      "do not cancel, and will pass for correlation. Give `period` auto, or the exact value.",
-      parameters_.period(), describe_period(line->period(), parameters_)));
+  if (line) warn_of_other_period(parameters_, *line, warnings_to(observer_));
 }
 
 }  // namespace halocorr

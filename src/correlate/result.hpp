@@ -12,9 +12,6 @@ namespace halocorr {
 /// rank writes those of its own blocks.
 class CorrelationResult {
  public:
-  /// Small blocks are written, and read back, several at a time.
-  static constexpr Index values_at_once = Index{1} << 15;
-
   /// The blocks of a `live` stream are added as they come. Messages call the file `name`.
   CorrelationResult(Communicator& ranks, StagedFile& file, const std::string& name,
                     const ResultLayout& layout, bool live);

@@ -81,6 +81,12 @@ double AllanDeviation::at(Index level) const {
          static_cast<double>(span);
 }
 
+double trace_of(std::span<const double> matrix, Index side) {
+  double trace = 0;
+  for (Index i = 0; i < side; ++i) trace += matrix[i * (side + 1)];
+  return trace;
+}
+
 TopEigenvector top_eigenvector(std::vector<double> matrix, Index side) {
   std::vector<double> rows(side * side);
   const View2D<double> entries{matrix.data(), {side, side}};

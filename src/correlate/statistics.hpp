@@ -49,6 +49,8 @@ class AllanDeviation {
   std::vector<double> squares_;  ///< For each level.
 };
 
+double trace_of(std::span<const double> matrix, Index side);
+
 /// Of a symmetric matrix.
 struct TopEigenvector {
   std::vector<double> vector;  ///< Of length 1, with its largest entry positive.

@@ -133,8 +133,7 @@ MapArea map_around(const MapBounds& bounds, double spacing, const Crs& crs) {
   if (!(rows * cols <= most_map_pixels) || std::max(rows, cols) < 2) {
     throw InputError(
         compose("a `spacing` of {} gives a map of {:.0f}x{:.0f} pixels, and it can have from 2 to "
-                "2^30. The "
-                "spacing is in {}.",
+                "2^30. The spacing is in {}.",
                 spacing, rows, cols, crs.is_geographic() ? "degrees" : "the units of the map"));
   }
   return {{{left * spacing, spacing, 0, top * spacing, 0, -spacing}, crs},

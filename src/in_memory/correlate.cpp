@@ -1,13 +1,18 @@
 #include "src/in_memory/correlate.hpp"
 
-#include "kernels/correlation/repetition.hpp"
+#include <cmath>
+#include <numeric>
+
 #include "runtime/compose.hpp"
 #include "runtime/option_values.hpp"
 #include "runtime/transfer.hpp"
+#include "src/correlate/remarks.hpp"
 #include "src/in_memory/record_sums.hpp"
 
 namespace halocorr::in_memory {
 namespace {
+
+Warn warnings_of(Call& call) { return std::bind_front(&Call::warn, &call); }
 
 void check_ranges(const CorrelationParameters& parameters, Index length) {
   parameters.check_ranges();
@@ -49,17 +54,45 @@ void follow_line(Call& call, const RecordChannels& record, CorrelationParameters
   if (!line) return;
   if (fitted.period) parameters.set_period(line->period());
   if (fitted.first_pulse) parameters.centre_pulses_on(line->crest);
-  if (fits && line->wander > 2 * line->tolerated_slip) {
-    call.warn(
-        compose("the pulses stray by {:.2f} periods from a steady train, so no one period "
-                "fits the whole record.",
-                line->wander));
+  if (fits) warn_of_straying(*line, warnings_of(call));
+  if (!fitted.period) warn_of_other_period(parameters, *line, warnings_of(call));
+}
+
+ReferenceRun reference_of(const std::string& parameter, const EarlierRun& earlier) {
+  const Arrays& datasets = earlier.datasets;
+  const Index side = earlier.parameters.cuts.period;
+  ReferenceRun run{.name = Message::parameter(parameter),
+                   .period = earlier.parameters.period(),
+                   .scale = {earlier.parameters.scale_a(), earlier.parameters.scale_b()},
+                   .blocks = StoredBlocks::in(datasets, side)};
+  const auto size_of = [&](const std::string& name) {
+    return datasets.contains(name) ? std::ssize(datasets.at(name)) : 0;
+  };
+  const auto checked = [&](const std::string& name, Index size) -> const std::vector<double>& {
+    if (size == 0 || size_of(name) != size)
+      run.refuse(fmt::format("is not a whole result of correlate: {} has the wrong size", name));
+    return datasets.at(name);
+  };
+  const Index blocks = size_of("blocks/segments");
+  const std::vector<double>& segments = checked("blocks/segments", blocks);
+  run.segments = std::llround(std::reduce(segments.begin(), segments.end()));
+  run.full_blocks = segments.back() == segments.front() ? blocks : blocks - 1;
+  if (run.blocks.has_used) checked("blocks/used", blocks);
+  for (const std::string name : ReferenceRun::matrix_names) {
+    run.totals[name] = checked(name, side * side);
+    checked("blocks/" + name, blocks * side * side);
   }
-  if (fitted.period || line->agrees_with(parameters.period())) return;
-  call.warn(
-      compose("`period` {} disagrees with a clear line at a period of {:.12g} samples. If that is "
-              "the laser, its pulses do not cancel, and will pass for correlation.",
-              parameters.period(), line->period()));
+  return run;
+}
+
+std::unique_ptr<Calibration> calibrate(Call& call, const CorrelationParameters& parameters,
+                                       const NoiseLevels& levels) {
+  if (levels.dark && !levels.shot) throw InputError(compose("`dark` needs `shot` too."));
+  if (!levels.shot) return nullptr;
+  std::optional<ReferenceRun> dark;
+  if (levels.dark) dark = reference_of("dark", *levels.dark);
+  return std::make_unique<Calibration>(reference_of("shot", *levels.shot), dark, parameters,
+                                       warnings_of(call));
 }
 
 void sum_tiles(Call& call, const RecordChannels& record, const CorrelationParameters& parameters,
@@ -102,7 +135,7 @@ void sum_tiles(Call& call, const RecordChannels& record, const CorrelationParame
 
 /// Gives a dataset its type and its shape, which follow from its name.
 void add_dataset(Call& call, const std::string& name, const std::vector<double>& values,
-                 Index period) {
+                 Index period, bool is_calibrated) {
   const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::count(names, name) > 0;
   };
@@ -118,42 +151,32 @@ void add_dataset(Call& call, const std::string& name, const std::vector<double>&
   std::vector<Index> shape;
   if (!is_grouped || (name.starts_with("blocks/") && name != "blocks/start_time"))
     shape.assign(name.ends_with("fourth_moment") || name == "g2_full" ? 4 : 2, period);
+  if (is_calibrated && is_one_of({"squeezing/block_db", "allan/deviation"})) shape = {2};
   Index entries = std::ssize(values);
   for (const Index side : shape) entries /= side;
   if (is_grouped) shape.insert(shape.begin(), entries);
   call.add_result(name, SampleType::float64, shape, bytes);
 }
 
-void warn_of_sums(Call& call, const RecordSums& sums) {
-  for (const int channel : {0, 1}) {
-    if (!sums.all().is_dead(channel)) continue;
-    call.warn(compose(
-        "channel {} is dead: it never changes from one period to the next, so its moments are 0 "
-        "and what is divided by them is NaN. Check `pick` and the cable.",
-        channel == 0 ? 'A' : 'B'));
-  }
-  if (sums.kept().segments() > 0) return;
-  call.warn(compose(
-      "every block has more clipped samples than `reject-clipped` allows, so the totals are NaN."));
-}
-
 }  // namespace
 
 CorrelationParameters correlate(Call& call, const Array& a, const Array& b,
-                                CorrelationParameters parameters, FittedPulses fitted) {
+                                CorrelationParameters parameters, FittedPulses fitted,
+                                const NoiseLevels& levels) {
   const RecordChannels record(a, b);
   check_ranges(parameters, record.length());
   for (const Array& channel : {a, b}) parameters.check_clip_levels(channel.encoding.type);
   follow_line(call, record, parameters, fitted);
   check_pulses(parameters, record.length());
 
-  RecordSums sums(parameters, record.length());
+  const std::unique_ptr<Calibration> calibration = calibrate(call, parameters, levels);
+  RecordSums sums(parameters, calibration.get(), record.length());
   sum_tiles(call, record, parameters, sums);
   const Arrays datasets =
       sums.finish([&](Range samples) { return record.download(call, samples); });
   for (const auto& [name, values] : datasets)
-    add_dataset(call, name, values, parameters.cuts.period);
-  warn_of_sums(call, sums);
+    add_dataset(call, name, values, parameters.cuts.period, calibration != nullptr);
+  warn_of_result(parameters, {sums.all(), sums.kept()}, datasets, warnings_of(call));
   return parameters;
 }
 

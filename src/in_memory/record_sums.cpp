@@ -1,47 +1,14 @@
 #include "src/in_memory/record_sums.hpp"
 
 #include "runtime/interruption.hpp"
-#include "src/correlate/statistics.hpp"
+#include "src/correlate/block_series.hpp"
 
 namespace halocorr::in_memory {
-namespace {
 
-/// By the jackknife: the scatter of g2 with each of those blocks left out in turn.
-std::vector<double> g2_error(const Arrays& arrays, const std::vector<Index>& blocks, Index period) {
-  const std::vector<double>& g2 = arrays.at("blocks/g2");
-  const std::vector<double>& auto_a = arrays.at("blocks/auto_a");
-  const std::vector<double>& auto_b = arrays.at("blocks/auto_b");
-  const Index square = period * period;
-  // A block's mean of a[i]^2 b[m]^2, of a[i]^2 and of b[m]^2, for the entry i * period + m.
-  const auto moments = [&](Index block, Index entry) {
-    const double a = auto_a[block * square + entry / period * (period + 1)];
-    const double b = auto_b[block * square + entry % period * (period + 1)];
-    return std::array{a * b == 0 ? 0 : g2[block * square + entry] * a * b, a, b};
-  };
-  std::vector<std::array<double, 3>> totals(square);
-  for (const Index block : blocks) {
-    for (Index entry = 0; entry < square; ++entry)
-      std::ranges::transform(totals[entry], moments(block, entry), totals[entry].begin(),
-                             std::plus());
-  }
-  Scatter scatter(square);
-  std::vector<double> without(square);
-  for (const Index block : blocks) {
-    for (Index entry = 0; entry < square; ++entry) {
-      const auto [fourth, a, b] = moments(block, entry);
-      const auto [all_fourth, all_a, all_b] = totals[entry];
-      without[entry] = static_cast<double>(blocks.size() - 1) * (all_fourth - fourth) /
-                       ((all_a - a) * (all_b - b));
-    }
-    scatter.add(without);
-  }
-  return scatter.jackknife_errors();
-}
-
-}  // namespace
-
-RecordSums::RecordSums(const CorrelationParameters& parameters, Index length)
+RecordSums::RecordSums(const CorrelationParameters& parameters, const Calibration* calibration,
+                       Index length)
     : parameters_(parameters),
+      calibration_(calibration),
       length_(length),
       all_(parameters),
       kept_(parameters),
@@ -82,21 +49,12 @@ void RecordSums::add(const RecordTile& tile, const std::vector<Bytes>& outputs) 
 
 void RecordSums::close_block() {
   Interruption::poll();
-  const Index size = parameters_.cuts.block_segments;
-  const bool is_used = !parameters_.rejects(block_.clipped());
   all_ += block_;
-  if (is_used) kept_ += block_;
-  if (is_used && block_.segments() == size) used_.push_back(closed_);
+  if (!parameters_.rejects(block_.clipped())) kept_ += block_;
 
-  const auto [whole, fraction] = parameters_.pulses().pulse(closed_ * size, 0);
-  Arrays own = block_.means();
-  own.erase("g2_full");
-  own["segments"] = {static_cast<double>(block_.segments())};
-  own["clipped"] = {static_cast<double>(block_.clipped())};
-  own["start_time"] = {(static_cast<double>(whole) + fraction * 0x1p-32) / parameters_.rate()};
-  if (parameters_.reject_clipped) own["used"] = {is_used ? 1.0 : 0.0};
-  for (const auto& [name, values] : own) {
-    std::vector<double>& series = blocks_["blocks/" + name];
+  const double time = parameters_.start_time_of(closed_);
+  for (const auto& [name, values] : planes_of_block(parameters_, calibration_, block_, time)) {
+    std::vector<double>& series = blocks_[name];
     // All at once, so that far too many blocks fail here and do not exhaust the machine.
     if (closed_ == 0) series.reserve(parameters_.blocks_in(length_) * values.size());
     series.insert(series.end(), values.begin(), values.end());
@@ -105,34 +63,14 @@ void RecordSums::close_block() {
   ++closed_;
 }
 
-void RecordSums::add_errors(Arrays& arrays) const {
-  const Index period = parameters_.cuts.period;
-  Scatter scatter(period * period);
-  AllanDeviation allan;
-  for (const Index block : used_) {
-    const auto cross =
-        std::span(arrays.at("blocks/cross")).subspan(block * period * period, period * period);
-    scatter.add(cross);
-    double trace = 0;
-    for (Index i = 0; i < period; ++i) trace += cross[i * (period + 1)];
-    allan.add(trace);
-  }
-  arrays["cross_stderr"] = scatter.errors_of_mean();
-  if (parameters_.g2) arrays["g2_stderr"] = g2_error(arrays, used_, period);
-  const Index levels = AllanDeviation::levels_of(all_.segments() / parameters_.cuts.block_segments);
-  for (Index level = 0; level < levels; ++level) {
-    const auto blocks = static_cast<double>(Index{1} << level);
-    arrays["allan/blocks"].push_back(blocks);
-    arrays["allan/tau"].push_back(blocks * parameters_.block_seconds());
-    arrays["allan/deviation"].push_back(allan.at(level));
-  }
-}
-
 Arrays RecordSums::finish(const std::function<std::vector<SamplePair>(Range)>& ends) {
   if (block_.segments() > 0) close_block();
   Arrays arrays = kept_.means();
+  BlockSeries series(parameters_, calibration_, StoredBlocks::in(blocks_, parameters_.cuts.period));
+  series.extend_to(all_.segments() / parameters_.cuts.block_segments);
+  series.add_to(arrays);
+  if (parameters_.g2) arrays["g2_stderr"] = series.g2_error();
   arrays.merge(blocks_);
-  add_errors(arrays);
   if (lags_) {
     const Index most = parameters_.lags.value_or(0);
     for (const Range end : {Range{0, most}, Range{std::max(most, length_ - most), length_}})

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "src/correlate/sums.hpp"
+#include "src/correlate/calibration.hpp"
 #include "src/in_memory/channels.hpp"
 
 namespace halocorr::in_memory {
@@ -8,7 +8,8 @@ namespace halocorr::in_memory {
 /// The sums of a record's tiles, and the datasets that follow from them.
 class RecordSums {
  public:
-  RecordSums(const CorrelationParameters& parameters, Index length);
+  /// `calibration` may be null.
+  RecordSums(const CorrelationParameters& parameters, const Calibration* calibration, Index length);
 
   /// Tiles come in order. `outputs` are those of `TileSummer::sum`, on the host.
   void add(const RecordTile& tile, const std::vector<Bytes>& outputs);
@@ -22,15 +23,14 @@ class RecordSums {
 
  private:
   void close_block();
-  void add_errors(Arrays& arrays) const;
 
   const CorrelationParameters& parameters_;
+  const Calibration* calibration_;
   Index length_;
   MomentSums all_;
   MomentSums kept_;
   MomentSums block_;  ///< The one that is still open.
   Index closed_ = 0;
-  std::vector<Index> used_;  ///< The full blocks that were not rejected.
   Arrays blocks_;
   std::optional<LagTotals> lags_;
   std::optional<SpectrumTotals> spectrum_;

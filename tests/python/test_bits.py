@@ -1,5 +1,6 @@
 """Each function against its command."""
 
+import dataclasses
 import glob
 import re
 
@@ -12,6 +13,7 @@ from cases import (
     assert_same_bits,
     case_named,
     datasets_in,
+    option_words,
 )
 from harness import halocorr as run
 from harness import make_result, read_datasets
@@ -151,3 +153,34 @@ def test_period_that_disagrees_with_the_laser_draws_a_warning():
     assert halocorr.correlate(record, period="auto").period == pytest.approx(8.21875, abs=1e-5)
     with pytest.warns(UserWarning, match="period 8 disagrees with a clear line"):
         halocorr.correlate(record)
+
+
+def test_squeezing_has_the_bits_of_the_command(device):
+    options = {"period": 8.21875, "block_segments": 400, "volts_per_count": (1e-3, 2e-3)}
+    options |= {"clip_levels": (-30_000, 30_000), "reject_clipped": 0}
+    words = [word for name, value in options.items() for word in option_words(name, value)]
+    runs = {}
+    for seed, light in enumerate(["shot", "dark", "twin"]):
+        making = ["--light", light, "--seed", seed, "--period", 8.21875, "--samples", 90_000]
+        run("simulate", "record", "-o", f"{light}.npy", *making, *words[6:8], "--bursts", 1)
+        against = runs.copy() if light == "twin" else {}
+        files = [word for name in against for word in (f"--{name}", f"{name}.h5")]
+        make_result(
+            "correlate", f"{light}.npy", *words, *files, output=f"{light}.h5", device=device
+        )
+        record = np.load(f"{light}.npy")
+        runs[light] = halocorr.correlate(record, **options, **against, device=device)
+    assert not runs["shot"].blocks.used.all()
+    assert runs["twin"].squeezing.block_db.shape == (14, 2)
+    assert_same_bits(datasets_in(runs["twin"]), read_datasets("twin.h5"))
+
+    shot, dark = runs["shot"], runs["dark"]
+    for phrase, changes in {
+        "dark needs shot": {"dark": dark},
+        "the right way round": {"shot": dark, "dark": shot},
+        "shot has a period of 8.21875": {"shot": shot, "period": 9},
+        "the same volts_per_count": {"shot": shot, "volts_per_count": 1},
+        "shot is not a whole result": {"shot": dataclasses.replace(shot, cross=shot.cross[1:])},
+    }.items():
+        with pytest.raises(ValueError, match=phrase):
+            halocorr.correlate(record, **options | changes)

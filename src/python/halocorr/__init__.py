@@ -17,11 +17,12 @@ Every function that computes takes these keywords:
 from . import _core
 from ._call import default_device
 from ._coherence import coherence, interferogram
-from ._correlation import Moments, correlate
+from ._correlation import correlate
 from ._deconvolution import Deconvolution, deconvolve
 from ._filtering import goldstein
 from ._linking import LinkedPhases, link
 from ._matching import Matches, match
+from ._moments import Moments
 from ._opening import open
 from ._pairs import pairs
 from ._plotting import plot

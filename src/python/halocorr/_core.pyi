@@ -114,5 +114,7 @@ def correlate(
     capture_skip: int,
     clip_levels: _Sides | None,
     reject_clipped: int | None,
+    shot: tuple[float, Sequence[float], dict[str, bytes]] | None,
+    dark: tuple[float, Sequence[float], dict[str, bytes]] | None,
     /,
 ) -> tuple[float, float]: ...

@@ -3,99 +3,18 @@
 import numbers
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
+
+import numpy as np
 
 from . import _core
 from ._call import Call
-from ._inputs import Kind
+from ._inputs import Kind, host_values, naming
+from ._moments import Allan, Blocks, Lags, Moments, Spectrum, Squeezing
 from ._options import Array, Device, Memory, flag, integer, number, optional, two
 
 USUAL_CHANNELS = 8
 """The first axis of a 3-D record is taken for its channels only if it is no longer than this."""
-
-
-@dataclass(frozen=True, eq=False)
-class Blocks:
-    """The same means for each block, along a first axis."""
-
-    cross: Array
-    auto_a: Array
-    auto_b: Array
-    segments: Array
-    clipped: Array
-    """The samples at full scale."""
-    start_time: Array
-    """Seconds into the record."""
-    fourth_moment: Array | None = None
-    g2: Array | None = None
-    used: Array | None = None
-    """With `reject_clipped`, 1 for a block that is in the totals."""
-
-
-@dataclass(frozen=True, eq=False)
-class Lags:
-    """Covariances of one channel at t and one at t + lag."""
-
-    lag: Array
-    """In samples."""
-    time: Array
-    """The same in seconds."""
-    cross: Array
-    auto_a: Array
-    auto_b: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Spectrum:
-    """One-sided densities by Welch's method, as SciPy gives them."""
-
-    frequency: Array
-    """In Hz."""
-    psd_a: Array
-    psd_b: Array
-    csd: Array
-    coherence: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Allan:
-    """The overlapping Allan deviation of the trace of `cross`, over 1, 2, 4... blocks."""
-
-    blocks: Array
-    tau: Array
-    """The duration of so many blocks, in seconds."""
-    deviation: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Moments:
-    """The result of `correlate`, in float64, and in counts or volts.
-
-    In each segment of two pulses, a[i] is sample i of the first pulse of channel A less that of the
-    second, and b[j] is the same of B. Means are over the segments.
-    """
-
-    cross: Array
-    """[i, j] is the mean of a[i] b[j]."""
-    auto_a: Array
-    auto_b: Array
-    cross_stderr: Array
-    """From the scatter of the full blocks. NaN with fewer than two."""
-    blocks: Blocks
-    allan: Allan
-    period: float
-    """In samples, as given or as fitted."""
-    first_pulse: float
-    fourth_moment: Array | None = None
-    """[i, j, m, n] is the mean of a[i] a[j] b[m] b[n]."""
-    g2_full: Array | None = None
-    """The fourth moment over auto_a[i, j] auto_b[m, n]."""
-    g2: Array | None = None
-    """[i, m] is g2_full[i, i, m, m], which tends to 1 for independent channels."""
-    g2_stderr: Array | None = None
-    lags: Lags | None = None
-    spectrum: Spectrum | None = None
 
 
 def channels_in(call: Call, name: str, record: Array) -> list[tuple[_core.Borrowed, int, int]]:
@@ -152,6 +71,22 @@ def scales(name: str, value: Any) -> tuple[float, float]:
     return two(name, both, number, "a number, or one for each channel")
 
 
+def earlier_run(name: str, run: Any) -> tuple[float, tuple[float, float], dict[str, bytes]]:
+    """What the library needs of a shot run or a dark run."""
+    if not isinstance(run, Moments):
+        raise TypeError(f"{name} must be a result of halocorr.correlate, not {type(run).__name__}.")
+    matrices = ("cross", "auto_a", "auto_b")
+    arrays = {key: getattr(run, key) for key in matrices}
+    arrays |= {f"blocks/{key}": getattr(run.blocks, key) for key in (*matrices, "segments", "used")}
+    with naming(name):
+        datasets = {
+            key: host_values(array).astype(np.float64).tobytes()
+            for key, array in arrays.items()
+            if array is not None
+        }
+    return run.period, run.volts_per_count, datasets
+
+
 def correlate(
     record: Array,
     record_b: Array | None = None,
@@ -169,6 +104,8 @@ def correlate(
     capture_skip: int = 0,
     clip_levels: Sequence[int] | None = None,
     reject_clipped: int | None = None,
+    shot: Moments | None = None,
+    dark: Moments | None = None,
     device: Device = "auto",
     threads: int | None = None,
     memory: Memory = None,
@@ -193,6 +130,8 @@ def correlate(
         capture_skip: Samples to pass over at the start of each capture.
         clip_levels: Samples at or beyond these two are clipped. The default is the type's ends.
         reject_clipped: Leaves out the blocks that have more clipped samples than this.
+        shot: The result for shot noise, at the same period and scale. It adds `.squeezing`.
+        dark: The same for the electronics alone, whose noise is then taken from both levels.
         device, threads, memory: See `help(halocorr)`.
 
     Example:
@@ -203,6 +142,7 @@ def correlate(
     """
     with Call(device, threads, memory, record=record, record_b=record_b) as call:
         a, b = picked_channels(call, record, record_b, pick)
+        volts = optional(scales, "volts_per_count", volts_per_count)
         pulses = _core.correlate(
             call,
             a,
@@ -213,17 +153,27 @@ def correlate(
             flag("g2", g2),
             optional(integer, "lags", lags),
             optional(integer, "spectrum", spectrum),
-            optional(scales, "volts_per_count", volts_per_count),
+            volts,
             number("sample_rate", sample_rate),
             capture_length(a, capture_samples),
             integer("capture_skip", capture_skip),
             None if clip_levels is None else two("clip_levels", clip_levels, integer, "two counts"),
             optional(integer, "reject_clipped", reject_clipped),
+            optional(earlier_run, "shot", shot),
+            optional(earlier_run, "dark", dark),
         )
         groups: dict[str, dict[str, Any]] = defaultdict(dict)
         for path, array in call.results().items():
             group, _, name = path.rpartition("/")
             groups[group][name] = array
-    kinds = {"blocks": Blocks, "lags": Lags, "spectrum": Spectrum, "allan": Allan}
+    kinds = {
+        "blocks": Blocks,
+        "lags": Lags,
+        "spectrum": Spectrum,
+        "allan": Allan,
+        "squeezing": Squeezing,
+    }
     fields = groups.pop("") | {name: kinds[name](**group) for name, group in groups.items()}
-    return Moments(**fields, period=pulses[0], first_pulse=pulses[1])
+    return Moments(
+        **fields, period=pulses[0], first_pulse=pulses[1], volts_per_count=volts or (1.0, 1.0)
+    )

@@ -104,6 +104,17 @@ def on_host(value: Any, kind: Kind) -> NDArray[Any]:
     return array
 
 
+def host_values(array: Any) -> NDArray[Any]:
+    """Those of any library's array, copied from a GPU if need be."""
+    if is_instance(array, "xarray", "DataArray"):
+        array = array.data
+    if is_instance(array, "cupy", "ndarray"):
+        array = array.get()
+    elif is_instance(array, "torch", "Tensor"):
+        array = exportable(array).cpu()
+    return on_host(array, Kind.ANY)
+
+
 class Inputs:
     """The arrays of one call."""
 

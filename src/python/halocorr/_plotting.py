@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _opening
 from ._extras import require
-from ._inputs import Kind, naming, on_host
+from ._inputs import Kind, host_values, naming, on_host
 from ._libraries import exportable, is_instance
 from ._options import Sides, integer, two, wrong_type
 
@@ -53,16 +53,6 @@ class Layer:
         if dimension == -3 and "time" in self.result:
             return self.result["time"], "time"
         return np.arange(self.array.shape[dimension]), ("plane", "row", "col")[dimension]
-
-
-def host_values(array: Any) -> NDArray[Any]:
-    if is_instance(array, "xarray", "DataArray"):
-        array = array.data
-    if is_instance(array, "cupy", "ndarray"):
-        array = array.get()
-    elif is_instance(array, "torch", "Tensor"):
-        array = exportable(array).cpu()
-    return on_host(array, Kind.ANY)
 
 
 def find_layer(result: Any, name: str | None, usual: tuple[str, ...]) -> Layer:
