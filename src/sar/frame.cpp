@@ -127,9 +127,10 @@ LinkRequest request_for(const std::string& name, const Burst& burst, const std::
   if (!lacking.empty()) {
     observer.warn(compose(
         "the burst {} has no image of {}. There its displacement is NaN on {}, and its velocity "
-        "comes from the other dates.",
+        "comes from the other dates. A strong atmosphere then leaves a step in the velocity at its "
+        "edge, and beyond the gap the cycles are a guess. To be safe, leave {} out of all bursts.",
         name, fmt::format("{}", fmt::join(lacking, ", ")),
-        lacking.size() == 1 ? "that date" : "those dates"));
+        lacking.size() == 1 ? "that date" : "those dates", lacking.size() == 1 ? "it" : "them"));
   }
   return request;
 }
