@@ -127,6 +127,8 @@ class Inputs:
 
     def array(self, name: str, value: Any, kind: Kind, *dimensions: int) -> Borrowed:
         """With one of those numbers of dimensions, and of any shape."""
+        if value is None:
+            raise TypeError(f"{name} is needed, and must be an array.")
         with naming(name):
             value = exportable(value.data if is_instance(value, "xarray", "DataArray") else value)
             gpu = gpu_of(value)
