@@ -31,15 +31,16 @@ class Step:
     """That can have work."""
 
     @staticmethod
-    def of(report: Figures, times: float) -> "Step":
+    def of(report: Figures, times: float, longer: float) -> "Step":
         busy = report["per_rank"][0]["busy_s"]
         stage = max(busy, key=busy.get)
         # The times of copies include waiting for those of other tiles.
         seconds = min(busy[stage], after_startup(report))
         gigabytes = (report["bytes_read"] + report["bytes_written"]) / 1e9
-        # A larger job has larger planes, and not more of them.
-        most = report["work_total"] if report["command"] == "unwrap" else math.inf
-        return Step(report["command"], stage, times * seconds, times * gigabytes, most)
+        # Ranks unwrap whole planes, and only more dates bring more of those.
+        most = round(report["work_total"] * longer) if report["command"] == "unwrap" else math.inf
+        size = times * longer
+        return Step(report["command"], stage, size * seconds, size * gigabytes, most)
 
     def seconds(self, gpus: int, file_system: float) -> float:
         rounds = math.ceil(self.most_gpus / gpus) if math.isfinite(self.most_gpus) else None
@@ -55,12 +56,12 @@ class Model:
     """They run one after another."""
 
     @staticmethod
-    def all_of(path: Path, times: float) -> list["Model"]:
+    def all_of(path: Path, times: float, longer: float) -> list["Model"]:
         """That of the whole run, after one for each of its steps."""
         report = json.loads(path.read_text())
         if report["ranks"] != 1 or report["work_computed"] != report["work_total"]:
             sys.exit(f"{path} is not the report of a whole run on one rank.")
-        steps = [Step.of(step, times) for step in report.get("steps", [report])]
+        steps = [Step.of(step, times, longer) for step in report.get("steps", [report])]
         parts = [Model(step.name, 0, [step]) for step in steps if len(steps) > 1]
         return [*parts, Model(report["command"], report["startup_s"], steps)]
 
@@ -104,6 +105,7 @@ def main() -> None:
     add = parser.add_argument
     add("reports", nargs="+", type=Path)
     add("--times", type=float, default=100, help="the job's size, in measured runs (%(default)s)")
+    add("--longer", type=float, default=1, help="a further factor on its dates (%(default)s)")
     add(
         "--file-system",
         nargs="+",
@@ -113,7 +115,11 @@ def main() -> None:
     )
     add("--plot", type=Path, help="a PNG file to draw")
     options = parser.parse_args()
-    models = [model for path in options.reports for model in Model.all_of(path, options.times)]
+    models = [
+        model
+        for path in options.reports
+        for model in Model.all_of(path, options.times, options.longer)
+    ]
 
     shown = GPUS[::2]
     columns = ["job", "slowest stage", "GB/s of a GPU", "file system, GB/s", "GPUs that gain"]
@@ -124,7 +130,7 @@ def main() -> None:
             figures += [model.seconds(gpus, rate) for gpus in shown]
             stage = model.steps[0].stage if len(model.steps) == 1 else ""
             rows.append([model.name, stage, *map(rounded, figures)])
-    print(f"Modelled seconds for {options.times:g} times the measured run\n")
+    print(f"Modelled seconds for {options.times * options.longer:g} times the measured run\n")
     print(markdown([*columns, *(f"on {gpus}" for gpus in shown)], rows))
     if options.plot:
         draw(models, options.file_system, options.plot)
