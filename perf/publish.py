@@ -11,9 +11,8 @@ import sys
 from pathlib import Path
 
 from measuring import HERE, Figures
+from parts import PARTS
 from results import COLUMNS, Section, table_of
-
-from run import PARTS
 
 DOCS = HERE.parent / "docs"
 TABLE = re.compile(rf"^\| {re.escape(' | '.join(COLUMNS))} \|\n(\|.*\n)*", re.MULTILINE)

@@ -7,54 +7,14 @@ Exits with status 1 if a target is missed or could not be measured.
 import argparse
 import dataclasses
 import json
+import pkgutil
 import sys
 import tempfile
 from pathlib import Path
 
-import coherence_kernels
-import coherence_program
-import deconvolution
-import displacement_program
-import filter_kernels
-import gzip_program
-import image_kernels
-import isce3_program
-import link_program
-import match_kernels
-import match_program
-import mintpy_program
-import python_kernels
-import record_kernels
-import record_program
-import scipy_program
-import stack_program
-import unwrap_program
 from measuring import Bench, Figures, default_bin, output_of
+from parts import PARTS
 from results import table_of
-
-PARTS = {
-    "coherence-program": coherence_program.measure,
-    "gzip-program": gzip_program.measure,
-    "stack-program": stack_program.measure,
-    "long-stack-program": stack_program.measure_long,
-    "link-kernels-and-program": link_program.measure,
-    "wide-link-kernels": link_program.measure_wide,
-    "cpu-link-program": link_program.measure_on_cpu,
-    "unwrap-program": unwrap_program.measure,
-    "displacement-program": displacement_program.measure,
-    "mintpy-program": mintpy_program.measure,
-    "filter-kernels": filter_kernels.measure,
-    "record-program": record_program.measure,
-    "isce3-program": isce3_program.measure,
-    "scipy-program": scipy_program.measure,
-    "match-program": match_program.measure,
-    "coherence-kernels": coherence_kernels.measure,
-    "python-kernels": python_kernels.measure,
-    "record-kernels": record_kernels.measure,
-    "match-kernels": match_kernels.measure,
-    "image-kernels": image_kernels.measure,
-    "deconvolution-kernels": deconvolution.measure,
-}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -87,7 +47,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory(dir=scratch.name) as folder:
             sizes = options.shape, options.repeats, options.device, options.record_gib
             bench = Bench(options.bin, Path(folder), *sizes, kept, peers)
-            figures, section = PARTS[name](bench)
+            figures, section = pkgutil.resolve_name(PARTS[name])(bench)
         results |= {name: {**figures, "table": dataclasses.asdict(section)}}
         options.json.write_text(json.dumps(results, indent=2) + "\n")
         print(table_of([section]), end="\n\n", flush=True)
