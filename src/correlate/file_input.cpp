@@ -163,9 +163,9 @@ class FileInput final : public RecordInput {
     const SampleType type = a.info().encoding.type;
     if (!any_headerless && (options.type.value_or(type) != type ||
                             options.channels.value_or(a.channels()) != a.channels())) {
-      throw InputError(compose(
-          "{} gives its channels as {} and its type as {}. Leave out `dtype` and `channels`.",
-          a.info().name, a.channels(), name_of(type)));
+      throw InputError(
+          compose("{} says that it has {} channel{} of {}. Leave out `dtype` and `channels`.",
+                  a.info().name, a.channels(), a.channels() == 1 ? "" : "s", name_of(type)));
     }
     if (files_.size() == 1) return;
     if (!options.channels && any_headerless) {
