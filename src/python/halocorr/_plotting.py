@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _opening
 from ._extras import require
 from ._inputs import Kind, host_values, naming, on_host
-from ._libraries import exportable, is_instance
+from ._libraries import is_instance
 from ._options import Sides, integer, two, wrong_type
 
 if TYPE_CHECKING:
