@@ -31,7 +31,7 @@ std::string describe_kept(const CorrelationParameters& parameters, Tally tally) 
 
 std::string describe_period(double period, const CorrelationParameters& parameters) {
   const std::string rate =
-      parameters.sample_rate ? fmt::format(" ({:.10g} Hz)", parameters.rate() / period) : "";
+      parameters.rate() != 1 ? fmt::format(" ({:.10g} Hz)", parameters.rate() / period) : "";
   return fmt::format("{:.12g} samples{}", period, rate);
 }
 
