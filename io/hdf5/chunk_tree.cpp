@@ -44,7 +44,7 @@ std::optional<Index> find_tree(const File& file, Index header) {
   const Index prefix = is_new ? 4 + (flags & 4) / 2 : 8;
   std::vector<Fields> blocks{
       {file, header + (is_new ? size_at + size_width : 16), head.at(size_at, size_width)}};
-  for (std::size_t i = 0; i < blocks.size() && i < 64; ++i) {
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
     const Fields block = blocks[i];
     const Index frame = is_new && i > 0 ? 4 : 0;  // A signature before, and a checksum after.
     for (Index at = frame; at + prefix <= block.size() - frame;

@@ -1,8 +1,8 @@
 #include "src/correlate/blocks.hpp"
 
-#include "src/correlate/block_series.hpp"
-
 #include <set>
+
+#include "src/correlate/block_series.hpp"
 
 namespace halocorr {
 namespace {

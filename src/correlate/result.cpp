@@ -53,8 +53,11 @@ void CorrelationResult::write_planes(const std::string& name, Index first,
 }
 
 void CorrelationResult::write(const Arrays& arrays) {
-  // The few values in the three layers of /allan may each start a chunk.
-  if (growing_) growing_->make_room(0, 3);
+  const auto grows = [&](const Arrays::value_type& array) {
+    return places_.contains(array.first) && places_.at(array.first).grows;
+  };
+  // The few values of /allan may each start a chunk.
+  if (growing_) growing_->make_room(0, std::ranges::count_if(arrays, grows));
   for (const auto& [name, values] : arrays) {
     if (places_.contains(name)) write_planes(name, 0, values);
   }
