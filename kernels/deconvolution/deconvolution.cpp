@@ -20,7 +20,7 @@ using namespace deconvolution;
 namespace {
 
 void validate(const DeconvolutionParameters& p) {
-  check_range("order", static_cast<double>(p.order), 0, max_order);
+  check_count("order", p.order, 0, max_order);
   if (std::ssize(p.wavelengths) <= p.order) {
     throw InputError(
         compose("`order` {} needs {} planes or more, but the cube has {}. Give a lower order.",

@@ -98,8 +98,8 @@ void validate(const LinkParameters& parameters, Index dates, Shape samples) {
     throw InputError(
         compose("`alpha` {} is out of range. Give a value between 0 and 1.", parameters.alpha));
   }
-  check_range("ministack", static_cast<double>(parameters.ministack), 3, max_linked_images - 1);
-  check_range("compressed", static_cast<double>(parameters.compressed), 1, max_linked_images - 3);
+  check_count("ministack", parameters.ministack, 3, max_linked_images - 1);
+  check_count("compressed", parameters.compressed, 1, max_linked_images - 3);
   if (parameters.ministack + parameters.compressed > max_linked_images) {
     throw InputError(
         compose("`ministack` {} and `compressed` {} add up to more than {}. Lower one.",

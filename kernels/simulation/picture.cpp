@@ -60,8 +60,8 @@ std::vector<Planted> plant(const PictureModel& model) {
 }  // namespace
 
 PictureSimulator::PictureSimulator(const PictureModel& model) : model_(model) {
-  check_range("objects", static_cast<double>(model.objects), 1, 500);
-  check_range("copies", static_cast<double>(model.copies), 0, 1000);
+  check_count("objects", model.objects, 1, 500);
+  check_count("copies", model.copies, 0, 1000);
   check_range("noise", model.noise, 0, 1e6);
   planted_ = plant(model);
 }

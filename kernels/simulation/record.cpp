@@ -129,10 +129,10 @@ class RecordSource {
 }  // namespace
 
 void validate(const RecordModel& model) {
-  check_range("samples", static_cast<double>(model.samples), 1, 0x1p47);
-  check_range("period", static_cast<double>(model.period), 1, max_period);
+  check_count("samples", model.samples, 1, Index{1} << 47);
+  check_count("period", model.period, 1, max_period);
   check_range("correlation", model.correlation, -1, 1);
-  check_range("delay", static_cast<double>(model.delay), -1e9, 1e9);
+  check_count("delay", model.delay, -1'000'000'000, 1'000'000'000);
   check_range("amplitude", model.amplitude, 0, 1e6);
   check_range("period", model.period_fraction, 0, 1, "the fraction of ");
   check_range("first-pulse", model.first_pulse, -1e9, 1e9);
@@ -140,26 +140,22 @@ void validate(const RecordModel& model) {
   check_range("squeezing", model.squeezing_db, -40, 40);
   check_range("noise", model.electronic_noise, 0, 1e6);
   check_range("drift", model.drift, -1, 10);
-  const auto count = [](const char* option, Index value, Index least, Index most) {
-    check_range(option, static_cast<double>(value), static_cast<double>(least),
-                static_cast<double>(most));
-  };
-  count("clip-levels", model.clip_levels[0], INT16_MIN, INT16_MAX - 1);
-  count("clip-levels", model.clip_levels[1], model.clip_levels[0] + 1, INT16_MAX);
-  count("bursts", model.bursts, 0, model.samples / burst_samples);
+  check_count("clip-levels", model.clip_levels[0], INT16_MIN, INT16_MAX - 1);
+  check_count("clip-levels", model.clip_levels[1], model.clip_levels[0] + 1, INT16_MAX);
+  check_count("bursts", model.bursts, 0, model.samples / burst_samples);
   const Captures& captures = model.captures;
-  count("capture-samples", captures.samples, 0, model.samples);
+  check_count("capture-samples", captures.samples, 0, model.samples);
   if (!captures.any() && (captures.skip > 0 || model.planar))
     throw InputError(compose("`{}` is for captures. Give `capture-samples`.",
                              model.planar ? "layout" : "capture-skip"));
-  count("capture-skip", captures.skip, 0, std::max<Index>(0, captures.samples - 1));
+  check_count("capture-skip", captures.skip, 0, std::max<Index>(0, captures.samples - 1));
   if (captures.any() && model.samples % captures.samples != 0) {
     throw InputError(
         compose("`samples` {} is not a whole number of captures. Give a multiple of {}.",
                 model.samples, captures.samples));
   }
-  count("files", model.files, 1,
-        std::min<Index>(10000, model.samples / std::max<Index>(1, captures.samples)));
+  check_count("files", model.files, 1,
+              std::min<Index>(10000, model.samples / std::max<Index>(1, captures.samples)));
 }
 
 void simulate_record(const Stream& stream, const RecordModel& model, Index first,

@@ -114,7 +114,7 @@ void validate(const SceneModel& model) {
   check_simulated_type(model.type);
   check_range("coherence", model.coherence.value_or(0), 0, 1);
   check_range("fringes", model.fringes, -1e6, 1e6);
-  check_range("targets", static_cast<double>(model.targets), 0, 1e9);
+  check_count("targets", model.targets, 0, 1'000'000'000);
   // Brighter targets would be clipped in int16, which changes their phase.
   check_range("target-db", model.target_db, 0, model.type == SampleType::cint16 ? 50 : 120);
   check_range("border", model.border, 0, 0.5);

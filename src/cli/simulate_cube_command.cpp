@@ -21,7 +21,7 @@ void start_simulate_cube(const Session& session) {
   model.flux_jitter = arguments.number("flux-jitter").value_or(model.flux_jitter);
 
   const Index planes = arguments.count("planes").value_or(60);
-  check_range("planes", static_cast<double>(planes), 2, max_planes);
+  check_count("planes", planes, 2, max_planes);
   const std::string range = arguments.text("wavelengths").value_or("1.5:2.4");
   const auto wavelengths = parse_wavelength_range(range, planes);
   if (!wavelengths) refuse_value("wavelengths", range, "FIRST:LAST, such as 1.5:2.4");

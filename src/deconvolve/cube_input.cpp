@@ -76,8 +76,7 @@ std::optional<Index> marked_axis(const RasterInfo& info, const std::optional<fit
 Index choose_axis(const DeconvolveRequest& request, std::optional<Index> marked,
                   const std::vector<Index>& sides, Index listed, Observer& observer) {
   if (request.wavelength_axis) {
-    check_range("wavelength-axis", static_cast<double>(*request.wavelength_axis), 0,
-                static_cast<double>(sides.size() - 1));
+    check_count("wavelength-axis", request.wavelength_axis, 0, std::ssize(sides) - 1);
     return *request.wavelength_axis;
   }
   if (sides.size() == 1) return 0;

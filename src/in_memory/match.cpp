@@ -15,8 +15,7 @@ void check_selection(const MatchParameters& parameters) {
     throw InputError(compose("`best` {} asks for nothing. Give 1 or more.", parameters.best));
   if (parameters.first && !parameters.threshold)
     throw InputError(compose("`first` needs `threshold`. For the best position, leave it out."));
-  check_range("min-distance", static_cast<double>(parameters.min_distance), 0,
-              std::numeric_limits<std::int32_t>::max());
+  check_count("min-distance", parameters.min_distance, 0, std::numeric_limits<std::int32_t>::max());
 }
 
 ObjectSet object_set_of(Call& call, const std::vector<Array>& arrays, Shape picture,

@@ -18,7 +18,7 @@ void check_request(const MatchRequest& request, const RunOptions& options) {
     throw InputError(compose("`best` 0 asks for nothing. Give 1 or more."));
   if (request.selection.first && !request.selection.threshold)
     throw InputError(compose("`first` needs `threshold`. For the best position, leave it out."));
-  check_range("min-distance", static_cast<double>(request.selection.min_distance), 0, max_side);
+  check_count("min-distance", request.selection.min_distance, 0, max_side);
   if (request.maps && options.output.empty())
     throw InputError(compose("`map` needs a result to store the maps in. Add `output` FILE."));
 }

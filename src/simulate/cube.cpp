@@ -14,7 +14,7 @@ void validate(const CubeModel& model) {
   const auto [shortest, longest] = std::ranges::minmax(model.wavelengths);
   check_range("wavelengths", shortest, 1e-6, 1e6);
   check_range("wavelengths", longest, 1e-6, 1e6);
-  check_range("exposures", static_cast<double>(model.exposures), 1, 1e6);
+  check_count("exposures", model.exposures, 1, 1'000'000);
   check_range("noise", model.noise, 0, 1e6);
   check_range("holes", model.holes, 0, 1);
   check_range("flux-jitter", model.flux_jitter, 0, 0.15);
