@@ -14,6 +14,11 @@ inline constexpr float least_coherence = 0.01F;
 /// more often wanders off through patches of noise.
 inline constexpr float signal_variance = 1.5F;
 
+/// A squared misfit beyond so many variances of the noise hints at a break in the ground. The
+/// excess adds to the link's variance with this weight, which draws the cuts onto a rupture.
+inline constexpr float explained_variances = 4;
+inline constexpr float weight_of_excess = 4;
+
 /// Half the side of the square over which the local slope is averaged.
 inline constexpr int slope_reach = 7;
 
@@ -119,8 +124,10 @@ struct PriceEdges : CellStep {
     const float turns = (phase[at + next] - phase[at] - trust * angle_of(sum)) / whole_turn;
     const float wraps = clamped(rintf(turns), -1, 1);
     const float lean = clamped(2 * (turns - wraps), -1, 1);
-    const float weight =
-        1 / (variance(coherence[at]) + variance(coherence[at + next]) + signal_variance);
+    const float noise = variance(coherence[at]) + variance(coherence[at + next]);
+    const float misfit = half_turn * lean;
+    const float excess = larger(0, misfit * misfit - explained_variances * noise);
+    const float weight = 1 / (noise + signal_variance + weight_of_excess * excess);
     const Edge edge = Edge::of(wraps, weight * (1 + lean), weight * (1 - lean));
     edges[at].bits = smaller(coherence[at], coherence[at + next]) > 0 ? edge.bits : 0;
   }

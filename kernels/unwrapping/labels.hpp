@@ -21,8 +21,14 @@ inline constexpr float most_jumps = 3;  ///< Among the links of the coherent one
 /// In a component with more broken links for each cell, noise could hide a rupture.
 inline constexpr float most_broken_links = 0.3F;
 
+/// For a component of under 2.5 times the least size, which may have come together by chance.
+inline constexpr float most_broken_links_if_small = 0.2F;
+
 /// A cell's `joins` also count those of its two links that are valid and not joined.
 inline constexpr std::int32_t one_broken_link = 8;
+
+/// Above that, they count those of its four neighbours that lie along a line of jumps.
+inline constexpr std::int32_t one_fence_link = 32;
 
 /// Gives each cell's part in the three limits that are summed, and 1 where it passes the others.
 struct MeasureMisfits : CellStep {
@@ -88,43 +94,65 @@ struct JoinTrusted : CellStep {
       const std::int32_t otherwise = edge.bits != 0 ? one_broken_link : 0;
       return smaller(smaller(trust(at), trust(from)), -cut) >= 0 ? bit : otherwise;
     };
+    const auto fence = [&](Edge edge, Index to) {
+      return (edge.bits != 0 ? 1 : 0) * (calm[to] < 1 ? one_fence_link : 0);
+    };
+    const Index up = at - grid.width;
     joins[at] = (trust(at) >= 0 ? is_member : 0) + join(edges.across[at - 1], at - 1, joins_left) +
-                join(edges.down[at - grid.width], at - grid.width, joins_above);
+                join(edges.down[up], up, joins_above) + fence(edges.across[at - 1], at - 1) +
+                fence(edges.across[at], at + 1) + fence(edges.down[up], up) +
+                fence(edges.down[at], at + grid.width);
   }
 };
 
 struct Component {
   std::int32_t root;
   std::int32_t cells;
+  std::int32_t fence_links;
+
+  /// Whether lines of jumps border it for half the outline of a square of its size. Cuts part and
+  /// meet again around a stretch where a rupture does not show, so the rupture may run through it.
+  [[nodiscard]] bool is_fenced_in() const {
+    return Index{fence_links} * fence_links >= 4 * Index{cells};
+  }
+};
+
+/// A count for each region, at its root.
+struct RegionCounts {
+  std::int32_t* cells;
+  std::int32_t* broken_links;
+  std::int32_t* fence_links;
 };
 
 struct CountCells : RegionStep {
   const std::int32_t* joins;
-  std::int32_t* sizes;         ///< At each root.
-  std::int32_t* broken_links;  ///< Likewise.
+  RegionCounts totals;
 
   HALOCORR_SHARED void operator()(Index row, Index col) const {
     std::int32_t cells = 0;
     std::int32_t broken = 0;
+    std::int32_t fence = 0;
     for_each_stretch(
         row, col,
         [&](Index at) {
           ++cells;
-          broken += joins[at] / one_broken_link;
+          broken += joins[at] % one_fence_link / one_broken_link;
+          fence += joins[at] / one_fence_link;
         },
         [&](std::int32_t root) {
-          add_atomically(sizes[root], cells);
-          if (broken > 0) add_atomically(broken_links[root], broken);
-          cells = broken = 0;
+          add_atomically(totals.cells[root], cells);
+          if (broken > 0) add_atomically(totals.broken_links[root], broken);
+          if (fence > 0) add_atomically(totals.fence_links[root], fence);
+          cells = broken = fence = 0;
         });
   }
 };
 
-/// Lists the components that are large and solid enough, in any order, and clears the sizes.
+/// Lists the components that are large and solid enough, in any order, and clears the counts of
+/// cells.
 struct ListComponents {
   Grid grid;
-  std::int32_t* sizes;
-  const std::int32_t* broken_links;
+  RegionCounts totals;
   std::int32_t least_cells;
   Component* list;
   Counts* counts;
@@ -133,10 +161,13 @@ struct ListComponents {
 
   HALOCORR_SHARED void operator()(Index row, Index col) const {
     const auto at = static_cast<std::int32_t>(grid.at(row, col));
-    if (sizes[at] >= least_cells &&
-        static_cast<float>(broken_links[at]) <= most_broken_links * static_cast<float>(sizes[at]))
-      list[add_atomically(counts->components, Index{1})] = {at, sizes[at]};
-    sizes[at] = 0;
+    const std::int32_t cells = totals.cells[at];
+    const float most =
+        2 * Index{cells} < 5 * least_cells ? most_broken_links_if_small : most_broken_links;
+    if (cells >= least_cells &&
+        static_cast<float>(totals.broken_links[at]) <= most * static_cast<float>(cells))
+      list[add_atomically(counts->components, Index{1})] = {at, cells, totals.fence_links[at]};
+    totals.cells[at] = 0;
   }
 };
 

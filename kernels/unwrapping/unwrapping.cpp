@@ -208,7 +208,7 @@ class PlaneRun {
         {grid_}, memory_.cycles, memory_.edges, misfit, coherence, jumps, passes, joins});
     find_regions(joins, as_integers(between));
     std::int32_t* const labels = as_integers(misfit);
-    number_components(joins, as_integers(between), labels, figures);
+    number_components(joins, {labels, as_integers(between), as_integers(passes)}, figures);
     apply(StoreLayers{grid_, memory_.phase, memory_.coherence, memory_.cycles, memory_.roots,
                       labels, out});
   }
@@ -281,27 +281,30 @@ class PlaneRun {
                       memory_.spare.back(), memory_.counts});
   }
 
-  /// Leaves each component's label at its root, and 0 at every other cell.
-  void number_components(const std::int32_t* joins, std::int32_t* broken_links,
-                         std::int32_t* labels, UnwrapFigures& figures) {
+  /// Leaves in `totals.cells` each component's label at its root, and 0 at every other cell.
+  void number_components(const std::int32_t* joins, RegionCounts totals, UnwrapFigures& figures) {
     const auto least_cells = std::int32_t(std::clamp<Index>(grid_.scene().count() / 4, 1, 200));
     auto* const list = reinterpret_cast<Component*>(memory_.spectrum);
-    clear(labels);
-    clear(broken_links);
-    apply(CountCells{{{grid_}, memory_.roots}, joins, labels, broken_links});
-    apply(ListComponents{grid_, labels, broken_links, least_cells, list, memory_.counts});
+    for (std::int32_t* plane : {totals.cells, totals.broken_links, totals.fence_links})
+      clear(plane);
+    apply(CountCells{{{grid_}, memory_.roots}, joins, totals});
+    apply(ListComponents{grid_, totals, least_cells, list, memory_.counts});
     std::vector<Component> components(counts().components);
     if (components.empty()) return;
     download(std::span(components), list);
     std::ranges::sort(components, {},
                       [](Component each) { return std::pair(-each.cells, each.root); });
+    // In a large component, scattered zones of jumps add up to a long border without enclosing it.
+    std::erase_if(components, [small = components[0].cells / 10](Component each) {
+      return each.cells < small && each.is_fenced_in();
+    });
     figures.components =
         std::min<Index>(std::ssize(components), std::numeric_limits<std::uint16_t>::max());
     for (const Component each : std::span(components).first(figures.components))
       figures.labelled_cells += each.cells;
     stream_.copy(std::as_writable_bytes(std::span(list, components.size())),
                  std::as_bytes(std::span(components)));
-    apply(NumberComponents{list, figures.components, labels});
+    apply(NumberComponents{list, figures.components, totals.cells});
     stream_.synchronize();
   }
 

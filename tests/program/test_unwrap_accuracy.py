@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 import snaphu
 from harness import halocorr, make_result, read_layers
-from phase_scenes import NOISE_LEVELS, make_scene, observe, share_off_the_mode, true_phase, unwrap
+from phase_scenes import (
+    NOISE_LEVELS,
+    make_scene,
+    observe,
+    rough_field,
+    share_off_the_mode,
+    true_phase,
+    unwrap,
+)
 from PIL import Image
 
 
@@ -36,12 +44,33 @@ def test_errors_and_labels_are_on_a_par_with_snaphu(device, level, kind):
     assert ours <= 1.1 * theirs + 1e-4
 
 
-@pytest.mark.parametrize(("level", "seed"), [((0.7, 4), 4), ((0.65, 2), 8), ((0.45, 4), 119)])
+@pytest.mark.parametrize(("level", "seed"), [((0.65, 2), 14), ((0.45, 4), 13), ((0.45, 4), 119)])
 def test_no_component_crosses_a_fault_where_it_slips_by_one_cycle(device, level, seed):
     scene = make_scene((307, 401), level, seed, "fault")
     unwrapped, labels = solve(scene, device)
     assert scene.wrong_share(unwrapped) > 0.01
     assert max(scene.wrong_shares_by_label(unwrapped, labels), default=0) < 0.01
+
+
+def test_cuts_follow_a_rupture_and_do_not_run_to_the_edge(device):
+    scene = make_scene((307, 401), (0.7, 4), 4, "fault")
+    assert scene.wrong_share(solve(scene, device)[0]) < 0.005
+
+
+def test_ground_between_cuts_around_an_unseen_rupture_gets_no_label(device):
+    """For 200 cells the slip is exactly three cycles, so the wrapped phase shows no break."""
+    random = np.random.default_rng(3)
+    rows, cols = np.ogrid[-300:300, -400:400]
+    across = rows + 0.5 - 0.1 * cols
+    slip = 6 * np.pi * np.clip((150 - abs(cols)) / 50, 0, 1)
+    truth = np.sign(across) * slip / 2 * np.exp(-abs(across) / 100)
+    coherence = np.where(rough_field(truth.shape, random, 2.5, 60) > 1.6, 0.1, 0.55)
+    scene = observe(truth, coherence, 8, random)
+    unwrapped, labels = solve(scene, device)
+    assert scene.wrong_share(unwrapped) > 0.01
+    assert labels.max() == 1
+    assert scene.wrong_shares_by_label(unwrapped, labels)[0] < 0.001
+    assert labels.mean() > 0.9
 
 
 def divided_scene(coherence):
