@@ -56,21 +56,25 @@ const Stage* Pass::replaced_by(const Stage& stage) const {
   return nullptr;
 }
 
-Pass::Layout Pass::layout(Index pixels) const {
+Pass::Layout Pass::lay_out(Arena& arena, Device device, Index pixels) const {
   Layout layout;
+  bool transforms = false;
   for (const Stage* stage : planes_) {
     const Stage* const replaced = replaced_by(*stage);
-    layout.offsets[stage] = replaced != nullptr ? layout.offsets.at(replaced) : layout.end;
-    if (replaced == nullptr)
-      layout.end += round_up(count_of(*stage, pixels) * size_of(type_of_planes(*stage)), 256);
-    layout.transforms |= stage->node->change != PlaneChange::roll;
+    const Index bytes = count_of(*stage, pixels) * size_of(type_of_planes(*stage));
+    layout.planes[stage] =
+        replaced != nullptr ? layout.planes.at(replaced) : arena.take<std::byte>(bytes);
+    transforms |= stage->node->change != PlaneChange::roll;
   }
+  if (transforms)
+    layout.work = arena.take_bytes(transforms_.of(device, extent().shape).work_bytes());
   return layout;
 }
 
 Index Pass::scratch_bytes(Device device, Index pixels) const {
-  const Layout places = layout(pixels);
-  return places.end + (places.transforms ? transforms_.of(device, extent().shape).work_bytes() : 0);
+  Arena arena;
+  lay_out(arena, device, pixels);
+  return arena.used();
 }
 
 Program Pass::bind(const Stage& stage, const PassMemory& memory, const Layout& layout) const {
@@ -84,7 +88,7 @@ Program Pass::bind(const Stage& stage, const PassMemory& memory, const Layout& l
     if (from.kind() == Kind::input) {
       source = {memory.samples(input), 0, input.encoding.type, input.encoding.big_endian};
     } else {
-      source = {&memory.scratch[layout.offsets.at(&from)], 0, type_of_planes(from)};
+      source = {layout.planes.at(&from), 0, type_of_planes(from)};
     }
     source.count = count_of(from, pixels);
   }
@@ -105,22 +109,23 @@ Program Pass::bind(const Stage& stage, const PassMemory& memory, const Layout& l
 }
 
 std::vector<Program> Pass::start(const Stream& stream, const PassMemory& memory) const {
-  const Layout places = layout(memory.pixels.size());
+  Arena arena(memory.scratch);
+  const Layout layout = lay_out(arena, stream.device(), memory.pixels.size());
   const Shape shape = extent().shape;
   for (const Stage* stage : planes_) {
-    const Program program = bind(*stage, memory, places);
-    std::byte* const data = &memory.scratch[places.offsets.at(stage)];
+    const Program program = bind(*stage, memory, layout);
+    std::byte* const data = layout.planes.at(stage);
     store(stream, program, {data, type_of_planes(*stage), shape, stage->node->roll});
     if (stage->node->change == PlaneChange::roll) continue;
     transforms_.of(stream.device(), shape)
         .run(stream,
              stage->node->change == PlaneChange::forward ? Transform::forward : Transform::inverse,
              {reinterpret_cast<Complex128*>(data), static_cast<std::size_t>(program.pixels.size())},
-             memory.scratch.subspan(places.end));
+             layout.work);
   }
   std::vector<Program> programs(targets_.size());
   std::ranges::transform(targets_, programs.begin(),
-                         [&](const Stage* target) { return bind(*target, memory, places); });
+                         [&](const Stage* target) { return bind(*target, memory, layout); });
   return programs;
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <mutex>
 
+#include "kernels/common/arena.hpp"
 #include "kernels/fft/plane_fft.hpp"
 #include "kernels/image/plan.hpp"
 
@@ -45,15 +46,14 @@ class Pass {
   [[nodiscard]] std::vector<Program> start(const Stream& stream, const PassMemory& memory) const;
 
  private:
-  /// Where each stage of planes is in the scratch. The transforms' work area follows them.
+  /// The parts of the scratch.
   struct Layout {
-    std::map<const Stage*, Index> offsets;
-    Index end = 0;
-    bool transforms = false;
+    std::map<const Stage*, std::byte*> planes;
+    Bytes work;  ///< For the transforms.
   };
 
   void add_sources(const Stage& stage);
-  [[nodiscard]] Layout layout(Index pixels) const;
+  Layout lay_out(Arena& arena, Device device, Index pixels) const;
   [[nodiscard]] const Stage* replaced_by(const Stage& stage) const;
   [[nodiscard]] Program bind(const Stage& stage, const PassMemory& memory,
                              const Layout& layout) const;
