@@ -181,7 +181,8 @@ TilePlan last_resort(const Planner& planner, const Placement& placement) {
         "one tile needs {}, but this rank's share of the free {} memory is {}. Run fewer ranks on "
         "a node, or ask for more memory.",
         format_bytes(needed), host_is_short ? "host" : "GPU",
-        format_bytes(host_is_short ? placement.free_host_bytes : placement.free_gpu_bytes)));
+        format_bytes_below(host_is_short ? placement.free_host_bytes : placement.free_gpu_bytes,
+                           needed)));
   }
   return plan;
 }

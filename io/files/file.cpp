@@ -219,9 +219,9 @@ void check_free_space(const std::string& path, Index size) {
   std::error_code unknown;
   const auto space = std::filesystem::space(std::filesystem::absolute(path).parent_path(), unknown);
   if (unknown || space.capacity == 0 || space.free >= static_cast<std::uintmax_t>(size)) return;
-  throw RunError(fmt::format("cannot write {}: it needs {}, and its disk has {} free.{}", path,
-                             format_bytes(size), format_bytes(static_cast<Index>(space.free)),
-                             mend_for(ENOSPC)));
+  throw RunError(fmt::format(
+      "cannot write {}: it needs {}, and its disk has {} free.{}", path, format_bytes(size),
+      format_bytes_below(static_cast<Index>(space.free), size), mend_for(ENOSPC)));
 }
 
 Index allow_many_open_files() {
@@ -241,9 +241,9 @@ void check_file_size_limit(const std::string& name, Index size) {
   rlimit limit{};
   if (getrlimit(RLIMIT_FSIZE, &limit) != 0) throw RunError(failure("size up", name, errno));
   if (limit.rlim_cur >= static_cast<rlim_t>(size)) return;
-  throw RunError(fmt::format("cannot write {}: it needs {}, and files are limited to {}.{}", name,
-                             format_bytes(size), format_bytes(static_cast<Index>(limit.rlim_cur)),
-                             mend_for(EFBIG)));
+  throw RunError(fmt::format(
+      "cannot write {}: it needs {}, and files are limited to {}.{}", name, format_bytes(size),
+      format_bytes_below(static_cast<Index>(limit.rlim_cur), size), mend_for(EFBIG)));
 }
 
 }  // namespace halocorr

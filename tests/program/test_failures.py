@@ -148,6 +148,13 @@ def test_file_size_limit_from_the_start(device):
     refused([*JOB, "--device", device], "out.h5", "ulimit -f", status=1, preexec_fn=limit)
 
 
+def test_limit_just_below_the_need_does_not_read_the_same():
+    np.save("a.npy", np.ones((2048, 2048), np.float32))
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**24 - 1, 2**24 - 1))  # noqa: E731
+    words = ["export", "a.npy", "-o", "x.tif"]
+    refused(words, "needs 16MiB", "limited to 16777215B", status=1, preexec_fn=limit)
+
+
 @contextlib.contextmanager
 def long_run(device, *words):
     """A run of 1.6 GB, from when it has laid out its result."""
