@@ -57,8 +57,8 @@ RecordFile record_in_array(std::unique_ptr<RasterReader> reader, const std::vect
                            const RecordOptions& options, Observer& observer) {
   if (sides.size() == 3) return captures_in(std::move(reader), sides, options, observer);
   const Shape shape = reader->info().shape;
-  // Neither side can be the channels, so it is one channel with a capture in each row.
-  if (std::min(shape.rows, shape.cols) > max_channels && options.capture_samples == shape.cols)
+  // Rows as long as a capture are the captures of one channel, unless they are very few.
+  if (std::min(shape.rows, shape.cols) > usual_channels && options.capture_samples == shape.cols)
     return reshaped(std::move(reader), 1, false);
   return {std::move(reader), has_channels_in_rows(shape)};
 }

@@ -194,6 +194,11 @@ def test_layout_of_captures_does_not_change_the_bits(device, store):
     )
 
 
+def test_a_few_rows_of_captures_are_not_taken_for_channels():
+    files = [*npy(PLANAR[:9, 0], "a.npy"), *npy(PLANAR[:9, 1], "b.npy")]
+    assert_same_bits(correlate(*files, "--capture-samples", 1004), correlate(*npy(CAPTURES[:9])))
+
+
 @pytest.mark.parametrize("layout", ["interleaved", "planar"])
 def test_simulated_captures_have_a_g2_of_one_from_a_file_or_a_stream(device, layout):
     shape = ["--capture-samples", 1004, "--capture-skip", 20, "--layout", layout]

@@ -14,28 +14,38 @@ from ._moments import Allan, Blocks, Lags, Moments, Spectrum, Squeezing
 from ._options import Array, Device, Memory, flag, integer, number, optional, two
 
 USUAL_CHANNELS = 8
-"""The first axis of a 3-D record is taken for its channels only if it is no longer than this."""
+"""An axis that could also be the captures is taken for the channels only up to this length."""
+
+MOST_CHANNELS = 64
 
 
-def channels_in(call: Call, name: str, record: Array) -> list[tuple[_core.Borrowed, int, int]]:
+def channels_in(
+    call: Call, name: str, record: Array, capture_samples: int | None
+) -> list[tuple[_core.Borrowed, int, int]]:
     """Each as its array, the axis of the channels, and its place along that. -1 is no axis."""
     array = call.array(name, record, Kind.COUNTS, 1, 2, 3)
     sides = array.shape
-    if len(sides) == 1:
+    has_captures_in_rows = min(sides) > USUAL_CHANNELS and sides[1:] == [capture_samples]
+    if len(sides) == 1 or has_captures_in_rows:
         return [(array, -1, 0)]
     axis = len(sides) - (1 if sides[-1] <= sides[-2] else 2)
     if len(sides) == 3 and axis == 1 and sides[0] <= USUAL_CHANNELS < sides[1]:
         axis = 0
-    if sides[axis] > 1024:
-        raise ValueError(f"{name} has the shape {tuple(sides)}, with no short axis of channels.")
+    if sides[axis] > MOST_CHANNELS:
+        raise ValueError(
+            f"{name} has the shape {tuple(sides)}, with no axis of up to {MOST_CHANNELS} channels. "
+            "If its rows are the captures of one channel, give capture_samples."
+        )
     return [(array, axis, place) for place in range(sides[axis])]
 
 
-def picked_channels(call: Call, record: Array, record_b: Array, pick: Any) -> list[_core.Borrowed]:
-    channels = channels_in(call, "record", record)
+def picked_channels(
+    call: Call, record: Array, record_b: Array, pick: Any, capture_samples: int | None
+) -> list[_core.Borrowed]:
+    channels = channels_in(call, "record", record, capture_samples)
     places = (0, 1 if record_b is None else len(channels))
     if record_b is not None:
-        channels += channels_in(call, "record_b", record_b)
+        channels += channels_in(call, "record_b", record_b, capture_samples)
     if pick is not None:
         places = two("pick", pick, integer, "two channels")
     elif len(channels) == 1:
@@ -51,12 +61,11 @@ def picked_channels(call: Call, record: Array, record_b: Array, pick: Any) -> li
     return [a, b]
 
 
-def capture_length(channel: _core.Borrowed, given: Any) -> int:
+def capture_length(channel: _core.Borrowed, length: int | None) -> int:
     """0 for an unbroken record."""
     implied = channel.shape[1] if len(channel.shape) == 2 else 0
-    if given is None:
+    if length is None:
         return implied
-    length = integer("capture_samples", given)
     if length < 2 or implied not in (0, length):
         raise ValueError(f"capture_samples {length} must be {implied or '2 or more'}.")
     return length
@@ -126,7 +135,8 @@ def correlate(
         sample_rate: In Hz, for the times and frequencies.
         pick: The channels A and B, counted across both records. The default is the first two of
             one record, or the first of each of two.
-        capture_samples: The length of the triggered captures that a 2-D record is made of.
+        capture_samples: The length of the triggered captures that a 2-D record is made of. More
+            than 8 rows of that length are the captures of one channel.
         capture_skip: Samples to pass over at the start of each capture.
         clip_levels: Samples at or beyond these two are clipped. The default is the type's ends.
         reject_clipped: Leaves out the blocks that have more clipped samples than this.
@@ -141,7 +151,8 @@ def correlate(
         ((8, 8), 1.0)
     """
     with Call(device, threads, memory, record=record, record_b=record_b) as call:
-        a, b = picked_channels(call, record, record_b, pick)
+        capture_samples = optional(integer, "capture_samples", capture_samples)
+        a, b = picked_channels(call, record, record_b, pick, capture_samples)
         volts = optional(scales, "volts_per_count", volts_per_count)
         pulses = _core.correlate(
             call,
