@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <cctype>
 #include <cmath>
 
 #include "io/files/paths.hpp"
@@ -43,9 +44,22 @@ RecordFile open_interleaved(const InterleavedRecord& record, Observer& observer)
           record.sample_rate};
 }
 
+/// No digitizer's counts are printable throughout, and come in lines.
+void check_is_not_text(const File& file) {
+  const std::string head = file.head(1024);
+  const auto is_printable = [](unsigned char c) { return std::isprint(c) || std::isspace(c); };
+  if (head.find('\n') == std::string::npos || !std::ranges::all_of(head, is_printable) ||
+      std::ranges::none_of(head, [](unsigned char c) { return std::isalnum(c); }))
+    return;
+  throw InputError(fmt::format(
+      "{0} is text, which would be read as samples. If it lists the record's files, write @{0}.",
+      file.name()));
+}
+
 RecordFile open_headerless(const File& file, const RecordOptions& options, Observer& observer) {
   if (!options.offset) {
     check_has_no_header(file.name(), file.head(16));
+    check_is_not_text(file);
   } else if (*options.offset > file.size()) {
     throw InputError(compose(
         "`offset` {} is beyond the end of {}, which holds {} bytes. Give the size of its header.",

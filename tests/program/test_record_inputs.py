@@ -182,6 +182,7 @@ def test_real_record_needs_its_offset(real_data):
         (raw(lambda x: x, header=b"PK\3\4"), ".npz"),
         (lambda: [*wav(2)(), "--channels", 4], "2 channels of int16"),
         (lambda: [*sigmf("y.sigmf-meta", "ci8", "i1")(), "--offset", 0], "is text"),
+        (raw(lambda x: x, header=b"/data/run_1.bin\r\n" * 100), "write @"),
         (npy(lambda x: x / 2), "float64"),
         (npy(lambda x: x[:, 0]), "one channel"),
         (npy(lambda x: x[:90000].reshape(600, 300)), "300 channels"),
