@@ -18,6 +18,9 @@ constexpr Index longest_window = 16384;
 
 /// A line has so many times the power of the bins around it.
 constexpr double least_contrast = 12;
+
+/// In bins. The taper blurs lines that are closer.
+constexpr Index closest_lines = 4;
 constexpr double turn = 2 * std::numbers::pi;
 
 /// The power of both channels in each bin.
@@ -49,9 +52,11 @@ class LineSpectrum {
   /// harmonic is nearly as strong. Aliases of high harmonics can be clear, but are weak.
   [[nodiscard]] int harmonic_of(Index bin) const {
     const double place = frequency_at(bin) * static_cast<double>(length_);
-    for (auto harmonic = static_cast<int>(bin / first_bin()); harmonic > 1; --harmonic) {
-      if (line_power_near(place / harmonic) > 0 &&
-          line_power_near(place - place / harmonic) > power_[bin] / 10)
+    for (auto harmonic = static_cast<int>(bin / closest_lines); harmonic > 1; --harmonic) {
+      const double fundamental = place / harmonic;
+      if (line_power_near(fundamental) > 0 &&
+          line_power_near(place - fundamental) > power_[bin] / 10 &&
+          (harmonic <= bin / first_bin() || is_comb(fundamental, harmonic)))
         return harmonic;
     }
     return 1;
@@ -70,6 +75,15 @@ class LineSpectrum {
 
  private:
   [[nodiscard]] Index first_bin() const { return ceil_div(length_, max_period + 1); }
+
+  /// Pulses that are far apart have every harmonic. A beam that is slowly modulated has only a few
+  /// lines beside that of its pulses.
+  [[nodiscard]] bool is_comb(double fundamental, int harmonics) const {
+    for (int harmonic = 2; harmonic < harmonics; ++harmonic) {
+      if (line_power_near(harmonic * fundamental) == 0) return false;
+    }
+    return true;
+  }
 
   /// 0 if there is no clear line.
   [[nodiscard]] double line_power_near(double place) const {

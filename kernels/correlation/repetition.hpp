@@ -38,7 +38,7 @@ struct RepetitionLine {
 };
 
 /// Absent unless a line with a period from 2 to 65 samples stands well clear of the noise beside
-/// it.
+/// it. If that is a harmonic, the result's period can be longer.
 std::optional<RepetitionLine> find_repetition_line(const ProbedRecord& record);
 
 }  // namespace halocorr

@@ -35,6 +35,14 @@ std::string describe_period(double period, const CorrelationParameters& paramete
   return fmt::format("{:.12g} samples{}", period, rate);
 }
 
+double usable_period(const RepetitionLine& line, const CorrelationParameters& parameters) {
+  if (line.period() < max_period + 1) return line.period();
+  throw InputError(
+      compose("`period` auto finds pulses every {}, but a period must be below {}. Decimate the "
+              "record first.",
+              describe_period(line.period(), parameters), max_period + 1));
+}
+
 void warn_of_straying(const RepetitionLine& line, const Warn& warn) {
   if (line.wander <= 2 * line.tolerated_slip) return;
   warn(

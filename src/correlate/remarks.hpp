@@ -20,6 +20,9 @@ inline Warn warnings_to(Observer& observer) { return std::bind_front(&Observer::
 /// In samples, and in Hz if the sample rate is known.
 std::string describe_period(double period, const CorrelationParameters& parameters);
 
+/// The line's period. Throws an `InputError` if it is too long.
+double usable_period(const RepetitionLine& line, const CorrelationParameters& parameters);
+
 /// For a line that was followed through the whole record.
 void warn_of_straying(const RepetitionLine& line, const Warn& warn);
 

@@ -50,7 +50,7 @@ void fit_pulses(Communicator& ranks, RecordInput& input, CorrelateRequest& reque
   }
   const RepetitionLine& line = lines[0];
   if (request.fit_period) {
-    parameters.set_period(line.period());
+    parameters.set_period(usable_period(line, parameters));
     observer.note(fmt::format("the repetition line gives a period of {}.",
                               describe_period(line.period(), parameters)));
   }

@@ -52,7 +52,7 @@ void follow_line(Call& call, const RecordChannels& record, CorrelationParameters
                 fitted.period ? "period" : "first-pulse", max_period + 1));
   }
   if (!line) return;
-  if (fitted.period) parameters.set_period(line->period());
+  if (fitted.period) parameters.set_period(usable_period(*line, parameters));
   if (fitted.first_pulse) parameters.centre_pulses_on(line->crest);
   if (fits) warn_of_straying(*line, warnings_of(call));
   if (!fitted.period) warn_of_other_period(parameters, *line, warnings_of(call));

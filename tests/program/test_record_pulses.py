@@ -1,6 +1,7 @@
 """Periods that are not whole, and the repetition line."""
 
 import os
+import re
 
 import numpy as np
 import pytest
@@ -115,6 +116,24 @@ def test_fit_finds_the_fundamental_of_pulses_whose_fifth_harmonic_is_strongest()
     correlate("x.bin", "--period", "auto")
     assert abs(attributes()["period"] - 31.7) < 1e-4
     assert "disagrees" in halocorr(*JOB, "--period", 31.7 / 5).stderr
+
+
+@pytest.mark.parametrize("period", [66, 100, 125.3, 657.5])
+def test_harmonic_of_a_period_that_is_too_long_is_not_taken_for_it(period):
+    distance = (np.arange(300000) - 2.3 + period / 2) % period - period / 2
+    pulses = 20000 * np.exp(-(distance**2) / 18)
+    (make_record(300000) // 100 + pulses[:, None]).astype("<i2").tofile("x.bin")
+    refused([*JOB, "--period", "auto"], "must be below 65")
+    warning = halocorr(*JOB, "--period", period / np.ceil(period / 64)).stderr
+    assert abs(float(re.search(r"line at a period of ([\d.]+)", warning)[1]) - period) < 1e-3
+
+
+def test_modulated_beam_keeps_the_period_of_its_pulses():
+    turns = 2 * np.pi * np.arange(300000) / PERIOD
+    wave = 5000 * (1 + np.cos(turns)) * (1 + 0.9 * np.cos(turns / 40))
+    (make_record(300000) // 10 + wave[:, None]).astype("<i2").tofile("x.bin")
+    correlate("x.bin", "--period", "auto")
+    assert abs(attributes()["period"] - PERIOD) < 1e-4
 
 
 def test_faint_line_does_not_disagree_with_its_own_period():
