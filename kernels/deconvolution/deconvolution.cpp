@@ -272,9 +272,14 @@ void Deconvolver::measure(const Stream& stream, const RasterView& stored, Range 
                         sums});
 }
 
-std::vector<double> Deconvolver::flux_of(std::span<const float> sums, bool refined) const {
+std::vector<double> Deconvolver::add_rows(std::span<const float> sums) const {
   std::vector<double> totals(measured_row_size());
   for (std::size_t i = 0; i < sums.size(); ++i) totals[i % totals.size()] += sums[i];
+  return totals;
+}
+
+std::vector<double> Deconvolver::flux_of(std::span<const float> sums, bool refined) const {
+  const std::vector<double> totals = add_rows(sums);
   std::vector<double> flux(planes(), std::nan(""));
   std::vector<double> known;
   for (Index plane = 0; plane < planes(); ++plane) {
@@ -298,6 +303,23 @@ std::vector<double> Deconvolver::flux_of(std::span<const float> sums, bool refin
   const double median = std::midpoint(known[(known.size() - 1) / 2], known[known.size() / 2]);
   for (double& value : flux) value /= median;
   return flux;
+}
+
+bool Deconvolver::is_unevenly_covered(std::span<const float> sums) const {
+  const std::vector<double> totals = add_rows(sums);
+  std::vector<double> covered(planes());
+  for (Index plane = 0; plane < planes(); ++plane)
+    covered[plane] = totals[2 * plane + 1] * ratios_[plane] * ratios_[plane];
+  std::ranges::sort(covered);
+  // The later rounds correct a few odd planes, but not a trend with the wavelength.
+  const Index odd = planes() / 10;
+  return covered[odd] < 0.9 * covered[planes() - 1 - odd];
+}
+
+Message uneven_annulus_warning() {
+  return compose(
+      "void, masked or protected pixels take more of the annulus in some planes than in others, "
+      "which can bias the flux and the fits. Give a `flux-annulus` that avoids them.");
 }
 
 bool Deconvolver::has_partial_annulus() const {

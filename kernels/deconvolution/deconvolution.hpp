@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/deconvolution/geometry.hpp"
+#include "runtime/error.hpp"
 #include "runtime/stream.hpp"
 #include "runtime/view.hpp"
 
@@ -116,6 +117,10 @@ class Deconvolver {
   /// says whether `measure` had earlier fits. Throws an `InputError` if there is no starlight.
   [[nodiscard]] std::vector<double> flux_of(std::span<const float> sums, bool refined) const;
 
+  /// Whether the planes differ much in the valid share of their annulus, by the `sums` that were
+  /// measured without earlier fits.
+  [[nodiscard]] bool is_unevenly_covered(std::span<const float> sums) const;
+
   /// Whether the annulus lacks pixels even if the cube has no holes. The flux then needs the
   /// further rounds that holes need.
   [[nodiscard]] bool has_partial_annulus() const;
@@ -123,6 +128,7 @@ class Deconvolver {
  private:
   struct Workspace;
 
+  [[nodiscard]] std::vector<double> add_rows(std::span<const float> sums) const;
   [[nodiscard]] deconvolution::Patch patch(Step step, Range band, Index plane) const;
   [[nodiscard]] Workspace lay_out(Step step, Index band_rows, Arena& arena) const;
   [[nodiscard]] Workspace prepare(const Stream& stream, Step step, Range band, Bytes scratch,
@@ -143,5 +149,7 @@ class Deconvolver {
   std::optional<Annulus> annulus_;
   Index edge_;
 };
+
+Message uneven_annulus_warning();
 
 }  // namespace halocorr

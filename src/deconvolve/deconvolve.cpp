@@ -101,6 +101,7 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
   std::vector<float> pictures;
   job.before_publishing = [&](JobContext& /*context*/) {
     if (!request.quicklook.empty()) pictures = subtracting.gather_pictures(ranks);
+    if (ranks.any(starlight.had_uneven_annulus)) observer.warn(uneven_annulus_warning());
     if (ranks.any(subtracting.has_values())) return;
     observer.warn(
         compose("all of the result is NaN: no spaxel has enough valid planes for its polynomial. "

@@ -55,6 +55,17 @@ def test_flux_jitter_is_measured_through_holes_and_masks(device):
     assert np.flatnonzero(np.isnan(found["flux"])).tolist() == [17]
 
 
+def test_mask_that_reaches_into_the_annulus_draws_a_warning(device):
+    simulate("--seed", 1)
+    np.save("mask.npy", ~ring((128, 128), (64, 64), -1, 24))
+    job = ["deconvolve", "cube.h5", "-o", "out.h5", "--overwrite", "--normalize-flux"]
+    assert "annulus" not in halocorr(*job, "--device", device).stderr
+    job += ["--mask", "mask.npy", "--device", device]
+    assert "Give a --flux-annulus" in halocorr(*job, ranks=2).stderr
+    assert "annulus" not in halocorr(*job, "--flux-annulus", "42,63").stderr
+    np.testing.assert_allclose(read_datasets("out.h5")["flux"], 1, atol=0.01)
+
+
 def test_masked_pixels_are_holes_in_every_plane(device):
     cube = simulate("--shape", "30x41", "--planes", 8, "--exposures", 2).swapaxes(0, 1)
     mask = np.random.default_rng(2).choice([0, np.nan, 1, -3], (30, 41), p=[0.02, 0.02, 0.9, 0.06])
