@@ -130,6 +130,15 @@ def test_labelled_dimensions_are_matched_by_name():
     assert_same_bits(case.call(arrays), case.call())
 
 
+def test_labelled_dates_must_be_in_order():
+    case = case_named("link")
+    stack = xarray.DataArray(case.arrays["stack"], dims=("time", "y", "x"))
+    stack["time"] = np.datetime64("2020-01-01") + np.arange(len(stack))
+    with pytest.raises(ValueError, match="stack is not in the order of its dates"):
+        case.call({"stack": stack[::-1]})
+    assert_same_bits(case.call({"stack": stack[::-1].sortby("time")}), case.call())
+
+
 def test_lists_stand_for_stacks():
     case = case_named("link")
     flatten = [None, *case.arrays["flatten"][1:]]

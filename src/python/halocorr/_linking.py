@@ -6,6 +6,7 @@ from typing import Literal
 from . import _core
 from ._call import Call
 from ._inputs import Kind, is_list_of_arrays
+from ._libraries import is_instance
 from ._options import Array, Device, Memory, Sides, choice, integer, number, sides
 from ._pairs import MOST_DATES
 
@@ -43,6 +44,14 @@ def phases_to_remove(call: Call, flatten: Array, dates: int) -> list[_core.Borro
     if len(phases) != dates:
         raise ValueError(f"flatten has {len(phases)} planes for {dates} dates. Give one for each.")
     return phases
+
+
+def check_order_of_dates(stack: Array) -> None:
+    if not is_instance(stack, "xarray", "DataArray"):
+        return
+    for name in {"time", "date"} & set(stack.indexes):
+        if not stack.indexes[name].is_monotonic_increasing:
+            raise ValueError(f"stack is not in the order of its dates. Use .sortby({name!r}).")
 
 
 def link(
@@ -87,6 +96,7 @@ def link(
         [0.0, 0.25, 0.5, 0.75]
     """
     ministack = integer("ministack", ministack)
+    check_order_of_dates(stack)
     with Call(device, threads, memory, stack=stack, mask=mask, flatten=flatten) as call:
         images, _ = call.planes("stack", stack, Kind.COMPLEX, 3)
         if not 3 <= len(images) <= MOST_DATES:
