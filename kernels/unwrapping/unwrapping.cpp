@@ -93,16 +93,24 @@ class Convergence {
   bool was_tight_ = false;
 };
 
+/// Below this, a coherence is no better than what pure noise gives. The phases of a few linked
+/// dates fit noise too: its temporal coherence averages 0.6 for four of them.
+float noise_coherence_of(const UnwrapInputs& in) {
+  const double of_dates = in.linked_dates > 0 ? 3.6 / static_cast<double>(in.linked_dates) : 0;
+  return static_cast<float>(
+      std::max(std::min(0.45, 1 / std::sqrt(in.looks)), std::min(0.95, of_dates)));
+}
+
 /// Takes one plane through the method.
 class PlaneRun {
  public:
   PlaneRun(const Stream& stream, Grid grid, const RowsFft& transforms, const Workspace& memory,
-           double looks)
+           float noise_coherence)
       : stream_(stream),
         grid_(grid),
         transforms_(transforms),
         memory_(memory),
-        noise_coherence_(static_cast<float>(std::min(0.45, 1 / std::sqrt(looks)))) {}
+        noise_coherence_(noise_coherence) {}
 
   /// Returns what it has counted.
   Counts price_links(const UnwrapInputs& in, View2D<float> copy) {
@@ -312,7 +320,7 @@ class PlaneRun {
   Grid grid_;
   const RowsFft& transforms_;
   const Workspace& memory_;
-  float noise_coherence_;  ///< About the estimate that so many looks of pure noise give.
+  float noise_coherence_;
 };
 
 Grid grid_of(Shape shape, Index width) { return {int(shape.rows), int(shape.cols), int(width)}; }
@@ -362,7 +370,8 @@ UnwrapFigures Unwrapper::run(const Stream& stream, const UnwrapInputs& in, const
   Arena arena(scratch);
   const unwrapping::Workspace memory(arena, grid, *transforms_);
   stream.clear(scratch.first(arena.used()));
-  unwrapping::PlaneRun plane(stream, grid, *transforms_, memory, in.looks);
+  unwrapping::PlaneRun plane(stream, grid, *transforms_, memory,
+                             unwrapping::noise_coherence_of(in));
   const unwrapping::Counts counted = plane.price_links(in, out.coherence);
   if (100 * counted.odd_coherences > counted.valid_cells) {
     throw InputError(fmt::format(

@@ -19,11 +19,12 @@ inline constexpr Index max_unwrapped_cells = Index{1} << 30;
 
 /// Rasters of the plane's shape, in the memory of the stream's device.
 struct UnwrapInputs {
-  RasterView phase;       ///< A complex interferogram, or radians.
-  RasterView coherence;   ///< From 0 to 1. NaN counts as 0.
-  double looks = 1;       ///< In each cell of the interferogram.
-  RasterView mask;        ///< Optional. Zero or NaN excludes a cell.
-  RasterView subtracted;  ///< Optional. Radians to take from a `phase` that is in radians.
+  RasterView phase;        ///< A complex interferogram, or radians.
+  RasterView coherence;    ///< From 0 to 1. NaN counts as 0.
+  double looks = 1;        ///< In each cell of the interferogram.
+  RasterView mask;         ///< Optional. Zero or NaN excludes a cell.
+  RasterView subtracted;   ///< Optional. Radians to take from a `phase` that is in radians.
+  Index linked_dates = 0;  ///< For a temporal coherence, the images that were linked together.
 };
 
 /// In the memory of the stream's device. Null ones are left out.

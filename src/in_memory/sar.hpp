@@ -42,8 +42,9 @@ void filter(Call& call, const std::vector<Array>& interferograms,
 struct WrappedPlane {
   Array phase;  ///< A complex interferogram, or radians.
   Array coherence;
-  Array mask;        ///< Optional.
-  Array subtracted;  ///< Optional. Radians to take from a `phase` that is in radians.
+  Array mask;              ///< Optional.
+  Array subtracted;        ///< Optional. Radians to take from a `phase` that is in radians.
+  Index linked_dates = 0;  ///< As in `UnwrapInputs`.
 };
 
 /// Adds `unwrapped` and `component`, with a plane for each that is given.

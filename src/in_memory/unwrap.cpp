@@ -40,8 +40,8 @@ void unwrap(Call& call, const std::vector<WrappedPlane>& planes, double looks) {
   std::vector<UnwrapFigures> figures(planes.size());
   call.for_each_band({.rows = std::ssize(planes), .most = 1}, [&](Range one, Band& band) {
     const WrappedPlane& plane = planes[one.begin];
-    const UnwrapInputs in{band.read(plane.phase), band.read(plane.coherence), looks,
-                          band.read(plane.mask), band.read(plane.subtracted)};
+    const UnwrapInputs in{band.read(plane.phase), band.read(plane.coherence),  looks,
+                          band.read(plane.mask),  band.read(plane.subtracted), plane.linked_dates};
     const UnwrapLayers out{band.write_rows<float>(unwrapped.some(one), {0, shape.rows}),
                            band.write_rows<std::uint16_t>(component.some(one), {0, shape.rows})};
     const Bytes scratch = band.arena().take_bytes(unwrapper.scratch_bytes());

@@ -61,12 +61,13 @@ void call_filter(nb::handle host, const std::vector<Borrowed>& interferograms, d
 
 void call_unwrap(
     nb::handle host,
-    const std::vector<std::tuple<Borrowed, Borrowed, MaybeBorrowed, MaybeBorrowed>>& arrays,
+    const std::vector<std::tuple<Borrowed, Borrowed, MaybeBorrowed, MaybeBorrowed, Index>>& arrays,
     double looks) {
   std::vector<in_memory::WrappedPlane> planes;
   planes.reserve(arrays.size());
-  for (const auto& [phase, coherence, mask, subtracted] : arrays)
-    planes.push_back({phase.plane(), coherence.plane(), plane_of(mask), plane_of(subtracted)});
+  for (const auto& [phase, coherence, mask, subtracted, dates] : arrays)
+    planes.push_back(
+        {phase.plane(), coherence.plane(), plane_of(mask), plane_of(subtracted), dates});
   run_call(host, [&](Call& call) { in_memory::unwrap(call, planes, looks); });
 }
 

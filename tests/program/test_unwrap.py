@@ -145,6 +145,23 @@ def test_smooth_noise_of_linked_water_does_not_keep_the_steps_going(device):
     assert all(plane["converged"] and plane["steps"] < 300 for plane in last_report()["planes"])
 
 
+@pytest.mark.parametrize(("dates", "ministack"), [(4, 15), (5, 15), (6, 15), (9, 4)])
+def test_noise_between_two_banks_does_not_join_them_in_a_short_stack(device, dates, ministack):
+    random = np.random.default_rng(dates)
+    noise = random.standard_normal((dates + 1, 240, 1200), np.float32).view(np.complex64)
+    cols = np.arange(600)
+    turns = np.exp(1j * (0.004 * cols + 4 * (cols > 300)) * np.arange(dates)[:, None, None])
+    images = np.where(abs(cols - 300) > 70, (noise[0] + 0.4 * noise[1:]) * turns, noise[1:])
+    names = [f"2020010{day + 1}.npy" for day in range(dates)]
+    for name, image in zip(names, images.astype(np.complex64), strict=True):
+        np.save(name, image)
+    make_result("link", *names, "--stride", "3x6", "--ministack", ministack, output="linked.h5")
+    labels = read_datasets(make_result("unwrap", "linked.h5", device=device))["component"]
+    left, right = labels[:, :, :35], labels[:, :, 65:]
+    assert min((left > 0).mean(), (right > 0).mean()) > 0.99
+    assert (left.max((1, 2)) != right.max((1, 2))).all()
+
+
 def test_filtered_pair_on_a_map_is_unwrapped_and_drawn():
     truth = 0.5 * np.indices((40, 60)).sum(0)
     image = sar.opera(np.exp(1j * truth).astype(np.complex64), "a")

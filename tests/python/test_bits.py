@@ -39,8 +39,9 @@ def test_refusal_of_a_small_memory_gives_a_size_that_serves(name, device):
     assert_same_bits(case.call(arrays, device=device, memory=size), case.call(device=device))
 
 
-def test_chain_gives_the_bits_of_displacement(device):
-    run("simulate", "stack", "-o", "slcs", "--shape", "120x240", "--dates", 18)
+@pytest.mark.parametrize("dates", [5, 18])
+def test_chain_gives_the_bits_of_displacement(device, dates):
+    run("simulate", "stack", "-o", "slcs", "--shape", "120x240", "--dates", dates)
     files = sorted(glob.glob("slcs/20*.npy"))
     run("displacement", *files, "-o", "motion", "--wavelength", WAVELENGTH, "--device", device)
 
@@ -144,8 +145,13 @@ def test_channels_and_captures_can_be_given_in_every_form():
         ({"record": record.transpose(2, 0, 1)}, {}),
         ({"record": record.reshape(-1, 2)}, {"capture_samples": 1004}),
         ({"record": a.copy(), "record_b": b}, {"capture_samples": 1004}),
+        ({"record": record[..., 0], "record_b": record[..., 1]}, {"capture_samples": 1004}),
     ]:
         assert_same_bits(case.call(arrays, **options), case.call())
+    few = halocorr.correlate(record[:9, :, 0], record[:9, :, 1], capture_samples=1004)
+    assert_same_bits({"cross": few.cross}, {"cross": halocorr.correlate(record[:9]).cross})
+    with pytest.raises(ValueError, match="give capture_samples"):
+        halocorr.correlate(record[..., 0], record[..., 1])
 
 
 def test_period_that_disagrees_with_the_laser_draws_a_warning():

@@ -54,7 +54,12 @@ def link(
     /,
 ) -> None: ...
 def goldstein(call: Call, planes: Sequence[Borrowed], alpha: float, patch: int, /) -> None: ...
-def unwrap(call: Call, planes: Sequence[_Four], nlooks: float, /) -> None: ...
+def unwrap(
+    call: Call,
+    planes: Sequence[tuple[Borrowed, Borrowed, Borrowed | None, Borrowed | None, int]],
+    nlooks: float,
+    /,
+) -> None: ...
 def timeseries(
     call: Call,
     pairs: Sequence[tuple[_Sides, Borrowed, Borrowed | None, Borrowed | None]],

@@ -27,8 +27,8 @@ SNAPHU_MECHANICS = {
 
 SNAPHU_TUNING = {"min_conncomp_frac", "phase_grad_window"}
 
-Plane = tuple[_core.Borrowed, _core.Borrowed, _core.Borrowed | None]
-"""The phase, its coherence, and the phase to subtract."""
+Plane = tuple[_core.Borrowed, _core.Borrowed, _core.Borrowed | None, int]
+"""The phase, its coherence, the phase to subtract, and the dates behind a temporal coherence."""
 
 
 def under_either_name(name: str, value: Array, alias: str, snaphu: dict[str, Any]) -> Array:
@@ -74,9 +74,12 @@ def linked_planes(call: Call, linked: LinkedPhases, coherence: Array, pairs: Pai
         name, count = "interferogram.ministack_coherence", -(-len(phases) // size)
         means = call.plane_for_each(name, linked.ministack_coherence, Kind.REAL, count)
         coherences = [means[max(pair) // size] for pair in chosen]
+        dates = [min(size, len(phases)) + max(pair) // size for pair in chosen]
     else:
         coherences = call.plane_for_each("coherence", coherence, Kind.REAL, len(chosen))
-    return [(phases[i], own, phases[j]) for (i, j), own in zip(chosen, coherences, strict=True)]
+        dates = [0] * len(chosen)
+    each_pair = zip(chosen, coherences, dates, strict=True)
+    return [(phases[i], own, phases[j], count) for (i, j), own, count in each_pair]
 
 
 def unwrap(
@@ -137,7 +140,7 @@ def unwrap(
         else:
             phases, shape = call.planes("interferogram", interferogram, Kind.ANY, 2, 3)
             coherences = call.plane_for_each("coherence", coherence, Kind.REAL, len(phases))
-            planes = [(*both, None) for both in zip(phases, coherences, strict=True)]
+            planes = [(*both, None, 0) for both in zip(phases, coherences, strict=True)]
         masks = (
             [None] * len(planes)
             if mask is None
@@ -150,7 +153,7 @@ def unwrap(
         call.result_shapes.update(unwrapped=shape, component=shape)
         _core.unwrap(
             call,
-            [(own[0], own[1], kept, own[2]) for own, kept in zip(planes, masks, strict=True)],
+            [(own[0], own[1], kept, *own[2:]) for own, kept in zip(planes, masks, strict=True)],
             number("nlooks", nlooks),
         )
         results = call.results()

@@ -134,6 +134,10 @@ RunSummary run_unwrap(Communicator& ranks, const UnwrapRequest& request, RunOpti
     parameters.emplace_back("pair_rule", rule);
     sources.phase = {0, [&](Index plane) { return input.pairs[plane].reference; }};
     sources.subtracted = {0, [&](Index plane) { return input.pairs[plane].secondary; }};
+    if (input.result && !request.coherence) {
+      sources.first_ministack_dates =
+          std::min(input.info().planes, input.result->counts("ministack_dates", 1)[0]);
+    }
   } else if (request.pairs || request.max_days) {
     throw InputError(
         compose("`{}` chooses interferograms of a result of link, and {} is not one. Leave it out.",

@@ -15,6 +15,7 @@ UnwrapWork::UnwrapWork(const RasterSet& rasters, Sources sources, Index planes, 
                std::move(sources.subtracted)},
       shape_(rasters.info(0).plane_shape()),
       looks_(looks),
+      first_ministack_dates_(sources.first_ministack_dates),
       output_bytes_{4 * shape_.count(), 2 * shape_.count(),
                     copies_coherence ? 4 * shape_.count() : 0},
       known_(std::move(known)),
@@ -41,6 +42,12 @@ TileTraits UnwrapWork::own_traits() const {
 Index UnwrapWork::input_bytes(std::size_t input) const {
   const std::optional<PlaneSource>& source = sources_.at(input);
   return source ? shape_.count() * size_of(rasters().info(source->raster).encoding.type) : 0;
+}
+
+Index UnwrapWork::linked_dates(Index plane) const {
+  const std::optional<PlaneSource>& coherence = sources_[1];
+  if (first_ministack_dates_ == 0 || !coherence) return 0;
+  return first_ministack_dates_ + coherence->plane_for(plane);
 }
 
 Footprint UnwrapWork::footprint(Device /*device*/, Index units) const {
@@ -96,7 +103,8 @@ void UnwrapWork::compute(const Stream& stream, const Tile& tile) const {
     };
     try {
       computed_[tile.units.begin + unit].figures = unwrapper_->run(
-          stream, {input(0), input(1), looks_, input(2), input(3)},
+          stream,
+          {input(0), input(1), looks_, input(2), input(3), linked_dates(tile.units.begin + unit)},
           {output(0, float{}), output(1, std::uint16_t{}), output(2, float{})}, tile.scratch);
     } catch (const InputError& error) {
       throw InputError(coherence_name_ + ": " + error.what());

@@ -28,6 +28,7 @@ class UnwrapWork final : public ReadingWork {
     PlaneSource coherence;
     std::optional<PlaneSource> mask;
     std::optional<PlaneSource> subtracted;
+    Index first_ministack_dates = 0;  ///< If the coherence has a plane for each ministack.
   };
 
   /// What became of one plane.
@@ -66,10 +67,14 @@ class UnwrapWork final : public ReadingWork {
   /// Of one plane.
   [[nodiscard]] Index input_bytes(std::size_t input) const;
 
+  /// Each ministack is linked with one more compressed image than the one before.
+  [[nodiscard]] Index linked_dates(Index plane) const;
+
   std::string coherence_name_;
   std::array<std::optional<PlaneSource>, 4> sources_;
   Shape shape_;
   double looks_;
+  Index first_ministack_dates_;
   std::vector<Index> output_bytes_;  ///< Of one plane of each layer.
   std::unique_ptr<const Unwrapper> unwrapper_;
   std::vector<RowWriter> writers_;
