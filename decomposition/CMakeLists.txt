@@ -1,6 +1,6 @@
 halocorr_library(decomposition
-  SOURCES checkpoints.cpp node.cpp partition.cpp pipeline.cpp placement.cpp reduction.cpp slot.cpp
-          stop_signals.cpp tile_plan.cpp
+  SOURCES checkpoints.cpp node.cpp partition.cpp pipeline.cpp placement.cpp reduction.cpp relay.cpp
+          slot.cpp stop_signals.cpp tile_plan.cpp
   PUBLIC halocorr::communicator
   PRIVATE fmt::fmt)
 

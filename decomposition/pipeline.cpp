@@ -111,7 +111,7 @@ class Conveyor {
     const BusyClock::Span span(reading_);
     const auto arrival = std::make_shared<std::promise<Arrival>>();
     if (open_ended_) last_read_ = arrival->get_future();
-    auto carry = [this, &slot, arrival, jobs = work_.read(slot.tile())]() mutable {
+    auto carry = [this, &slot, arrival, jobs = slot.plan_reading()]() mutable {
       slot.carry(
           std::exchange(jobs, {}), [&](Arrival came) { arrival->set_value(came); }, reading_,
           computing_);

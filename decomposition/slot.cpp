@@ -15,21 +15,22 @@ Bytes part(const Buffer& memory, Range range) {
 
 }  // namespace
 
-SlotLayout::SlotLayout(const Footprint& footprint, bool shares) {
+SlotLayout::SlotLayout(const Footprint& footprint, bool shares, bool relayed) : relayed_(relayed) {
   Index next = 0;
   const auto place = [&](Index size) {
     const Range range{next, next + size};
     next = round_up(range.end, alignment);
     return range;
   };
-  for (const Index size : footprint.inputs) inputs_.push_back(place(size));
-  outputs_begin_ = next;
   for (const Index size : footprint.outputs) outputs_.push_back(place(size));
+  inputs_begin_ = next;
+  for (const Index size : footprint.inputs) inputs_.push_back(place(size));
   scratch_ = place(shares ? 0 : footprint.scratch);
 }
 
 Index SlotLayout::host_bytes(Device device) const {
-  return device == Device::gpu ? scratch_.begin : scratch_.end;
+  if (device == Device::cpu) return scratch_.end;
+  return relayed_ ? inputs_begin_ : scratch_.begin;
 }
 
 Index SlotLayout::gpu_bytes(Device device) const {
@@ -37,17 +38,18 @@ Index SlotLayout::gpu_bytes(Device device) const {
 }
 
 Bytes SlotLayout::all_inputs(const Buffer& memory) const {
-  return part(memory, {0, outputs_begin_});
+  return part(memory, {inputs_begin_, scratch_.begin});
 }
 
 Bytes SlotLayout::all_outputs(const Buffer& memory) const {
-  return part(memory, {outputs_begin_, scratch_.begin});
+  return part(memory, {0, inputs_begin_});
 }
 
 Tile SlotLayout::tile(Range units, const Buffer& memory) const {
   Tile tile{.units = units};
-  for (const Range range : inputs_) tile.inputs.push_back(part(memory, range));
   for (const Range range : outputs_) tile.outputs.push_back(part(memory, range));
+  if (scratch_.begin > memory.size()) return tile;
+  for (const Range range : inputs_) tile.inputs.push_back(part(memory, range));
   if (scratch_.end <= memory.size()) tile.scratch = part(memory, scratch_);
   return tile;
 }
@@ -59,6 +61,8 @@ DeviceCommons::DeviceCommons(const TileWork& work, const Placement& placement, c
     workspace = Buffer(on_gpu ? Memory::gpu : Memory::host,
                        work.footprint(placement.device, plan.tile_units).scratch);
   }
+  if (plan.piece_bytes > 0)
+    relay.emplace(placement.gpu, count_workers(work, placement.device, plan), plan.piece_bytes);
   if (!on_gpu || constants.empty()) return;
   uploaded_constants = upload(Stream::on_gpu(), constants);
   constants = uploaded_constants.bytes();
@@ -71,7 +75,8 @@ Slot::Slot(TileWork& work, const Placement& placement, const TilePlan& plan, Thr
       plan_(plan),
       workers_(workers),
       commons_(commons),
-      layout_(work.footprint(placement.device, plan.tile_units), plan.shares_scratch),
+      layout_(work.footprint(placement.device, plan.tile_units), plan.shares_scratch,
+              plan.piece_bytes > 0),
       host_(Memory::host, layout_.host_bytes(placement.device)),
       gpu_(Memory::gpu, layout_.gpu_bytes(placement.device)),
       stream_(placement.device == Device::gpu ? Stream::on_gpu() : Stream(workers)) {}
@@ -79,7 +84,7 @@ Slot::Slot(TileWork& work, const Placement& placement, const TilePlan& plan, Thr
 void Slot::assign(Range units, Slot* before) {
   const Device device = placement_.device;
   const Footprint footprint = work_.footprint(device, units.size());
-  layout_ = SlotLayout(footprint, plan_.shares_scratch);
+  layout_ = SlotLayout(footprint, plan_.shares_scratch, plan_.piece_bytes > 0);
   if (layout_.host_bytes(device) > host_.size() || layout_.gpu_bytes(device) > gpu_.size() ||
       (plan_.shares_scratch && footprint.scratch > commons_.workspace.size())) {
     throw std::logic_error("a tile needs more memory than the larger one that was planned");
@@ -99,6 +104,8 @@ bool Slot::is_lent(std::chrono::milliseconds patience) const {
   return taken_by_next_.valid() && taken_by_next_.wait_for(patience) != std::future_status::ready;
 }
 
+Jobs Slot::plan_reading() { return commons_.relay ? Jobs() : work_.read(tile_); }
+
 void Slot::carry(const Jobs& jobs, const std::function<void(Arrival)>& arrived, BusyClock& reading,
                  BusyClock& computing) {
   try {
@@ -106,6 +113,10 @@ void Slot::carry(const Jobs& jobs, const std::function<void(Arrival)>& arrived, 
       const BusyClock::Span span(reading);
       jobs[i]();
     });
+    if (commons_.relay) {
+      commons_.relay->send(work_.pieces(tile_, plan_.piece_bytes),
+                           layout_.tile(tile_.units, gpu_).inputs, stream_, workers_, reading);
+    }
     const Arrival arrival = work_.arrived(tile_);
     // Only a live stream changes this. With kept halos the next tile is reading it.
     if (arrival.units != tile_.units) tile_.units = arrival.units;
@@ -122,7 +133,7 @@ void Slot::carry(const Jobs& jobs, const std::function<void(Arrival)>& arrived, 
 void Slot::compute(BusyClock& cpu_clock) {
   const bool on_gpu = placement_.device == Device::gpu;
   // The next tile may need this one's input on the device, even if this one is void.
-  const bool is_void = work_.fill_if_void(tile_);
+  const bool is_void = !commons_.relay && work_.fill_if_void(tile_);
   was_timed_ = on_gpu && !is_void;
   if (is_void && !plan_.keeps_halos) return;
   if (on_gpu) {
@@ -146,9 +157,10 @@ void Slot::compute(BusyClock& cpu_clock) {
 
 void Slot::complete_inputs(const Tile& on_device) {
   const bool on_gpu = placement_.device == Device::gpu;
+  const bool uploads = on_gpu && !commons_.relay;
   if (tile_.follows) {
     const std::vector<Range> shared = work_.shared_input(*tile_.follows, tile_.units);
-    for (std::size_t i = 0; on_gpu && i < shared.size(); ++i)
+    for (std::size_t i = 0; uploads && i < shared.size(); ++i)
       stream_.copy(on_device.inputs[i].subspan(shared[i].size()),
                    tile_.inputs[i].subspan(shared[i].size()));
     const Handover before = from_before_.get();
@@ -157,7 +169,7 @@ void Slot::complete_inputs(const Tile& on_device) {
     };
     for (Index i = 0; on_gpu && i < std::ssize(shared); ++i) keep(i);
     if (!on_gpu) workers_.for_each(std::ssize(shared), keep);
-  } else if (on_gpu) {
+  } else if (uploads) {
     stream_.copy(layout_.all_inputs(gpu_), layout_.all_inputs(host_));
   }
   if (!plan_.keeps_halos) return;

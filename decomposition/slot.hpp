@@ -3,17 +3,18 @@
 #include <array>
 #include <future>
 
-#include "decomposition/stage_times.hpp"
+#include "decomposition/relay.hpp"
 #include "decomposition/tile_plan.hpp"
 
 namespace halocorr {
 
-/// A tile's buffers as parts of one allocation: the inputs, the outputs, then the scratch. So one
+/// A tile's buffers as parts of one allocation: the outputs, the inputs, then the scratch. So one
 /// copy uploads a tile and one downloads it.
 class SlotLayout {
  public:
-  /// Scratch that `shares` the device's workspace is left out.
-  SlotLayout(const Footprint& footprint, bool shares);
+  /// Scratch that `shares` the device's workspace is left out, and so are inputs that are `relayed`
+  /// on the host.
+  SlotLayout(const Footprint& footprint, bool shares, bool relayed);
 
   [[nodiscard]] Index host_bytes(Device device) const;
   [[nodiscard]] Index gpu_bytes(Device device) const;
@@ -21,14 +22,15 @@ class SlotLayout {
   [[nodiscard]] Bytes all_inputs(const Buffer& memory) const;
   [[nodiscard]] Bytes all_outputs(const Buffer& memory) const;
 
-  /// The scratch is left empty if `memory` ends before it.
+  /// The buffers that lie beyond the end of `memory` are left out.
   [[nodiscard]] Tile tile(Range units, const Buffer& memory) const;
 
  private:
   std::vector<Range> inputs_;
   std::vector<Range> outputs_;
-  Index outputs_begin_;
+  Index inputs_begin_;
   Range scratch_;
+  bool relayed_;
 };
 
 /// What all of a rank's tiles share on its device.
@@ -39,6 +41,7 @@ struct DeviceCommons {
   ConstBytes constants;
   Buffer workspace;  ///< Empty unless the plan shares the scratch.
   std::mutex workspace_turn;
+  std::optional<Relay> relay;
 };
 
 /// The memory and the stream that carry one tile at a time through the stages. On the CPU the
@@ -57,6 +60,9 @@ class Slot {
 
   /// The tile in host memory.
   [[nodiscard]] const Tile& tile() const { return tile_; }
+
+  /// Jobs that fill the tile's inputs on the host. There are none if those are relayed.
+  [[nodiscard]] Jobs plan_reading();
 
   /// Takes the tile through its stages up to the writing. `jobs` fill its inputs, and `arrived`
   /// hears how much has come.

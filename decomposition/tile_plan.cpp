@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <numeric>
 
 #include "decomposition/slot.hpp"
 #include "runtime/compose.hpp"
@@ -14,6 +15,9 @@ namespace {
 constexpr Index mebibyte = Index{1} << 20;
 constexpr Index usual_cap = 2048 * mebibyte;
 constexpr Index most_slots_ahead = 16;
+
+/// Smaller pieces cost too many calls to the driver. Larger ones pin more memory.
+constexpr Index usual_piece_bytes = 4 * mebibyte;
 
 /// One tile is read, one computed and one written.
 constexpr int slots_to_overlap = 3;
@@ -47,18 +51,21 @@ class Planner {
   [[nodiscard]] TilePlan costed(Index units, int slots, int threads) const {
     const bool on_gpu = placement_.device == Device::gpu;
     const Footprint footprint = work_.footprint(placement_.device, units);
+    const Index piece = piece_bytes(footprint, slots, threads);
     const bool shares = slots > 1 && footprint.scratch > most_own_scratch;
-    const SlotLayout layout(footprint, shares);
+    const SlotLayout layout(footprint, shares, piece > 0);
     const Index common =
         (shares ? footprint.scratch : 0) + (on_gpu ? std::ssize(work_.constants()) : 0);
     return {units,
             slots,
             threads,
             slots * layout.host_bytes(placement_.device) + (on_gpu ? 0 : common) +
+                Relay::buffers_per_thread * piece * threads +
                 work_.own_bytes(placement_.device, slots * units, threads),
             slots * layout.gpu_bytes(placement_.device) + (on_gpu ? common : 0),
             shares,
-            traits_.keeps_halos && slots > 1 && units < ample_tile_per_halo * traits_.halo_units};
+            traits_.keeps_halos && slots > 1 && units < ample_tile_per_halo * traits_.halo_units,
+            piece};
   }
 
   /// Gives up tile size, then slots, then threads, while tiles stay at least `least_units`.
@@ -108,6 +115,17 @@ class Planner {
   [[nodiscard]] bool fits(const TilePlan& plan) const {
     return plan.host_bytes <= std::min(host_cap_, placement_.free_host_bytes) &&
            plan.gpu_bytes <= std::min(gpu_cap_, placement_.free_gpu_bytes);
+  }
+
+  /// The size of a relay's buffers, or 0 if they would not be less than the inputs in flight.
+  [[nodiscard]] Index piece_bytes(const Footprint& footprint, int slots, int threads) const {
+    const std::vector<Index>& inputs = footprint.inputs;
+    if (placement_.device == Device::cpu || traits_.least_piece_bytes == 0 || threads == 0)
+      return 0;
+    const Index piece =
+        std::max(traits_.least_piece_bytes, std::min(usual_piece_bytes, std::ranges::max(inputs)));
+    const Index in_flight = slots * std::reduce(inputs.begin(), inputs.end());
+    return Relay::buffers_per_thread * piece * threads < in_flight ? piece : 0;
   }
 
   [[nodiscard]] Index units_in(Index budget) const {

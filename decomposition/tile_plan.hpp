@@ -14,6 +14,7 @@ struct TilePlan {
   Index gpu_bytes = 0;
   bool shares_scratch = false;  ///< Whether the tiles take turns at one workspace.
   bool keeps_halos = false;     ///< Whether a tile takes its upper halo from the tile before.
+  Index piece_bytes = 0;        ///< Above 0 if the input goes to the GPU through a `Relay`.
 };
 
 /// The fastest plan for a rank's `units` that keeps within its memory. If not even one unit fits,

@@ -30,11 +30,19 @@ struct Tile {
   std::optional<Range> follows;
 };
 
+/// A stretch of one of a tile's inputs.
+struct InputPiece {
+  std::size_t input;
+  Range bytes;
+  std::function<void(Bytes)> read;  ///< Into any memory of that size, on any thread.
+};
+
 /// What the planner should know of a kind of work.
 struct TileTraits {
   Index halo_units = 0;              ///< How many units' input a tile needs besides its own.
   Index units_decoded_together = 1;  ///< As a row of a file's chunks is.
   bool reads_plainly = false;        ///< Whether reading only copies bytes.
+  Index least_piece_bytes = 0;       ///< Above 0 if the work implements `pieces`.
   bool keeps_halos = false;          ///< Whether the work implements `shared_input`.
   bool is_uneven = false;            ///< Whether some stretches of units cost far less than others.
   Index tile_multiple = 1;           ///< Tiles of a multiple of so many units waste the least.
@@ -82,6 +90,13 @@ class TileWork {
 
   /// Jobs that fill the tile's inputs.
   virtual Jobs read(const Tile& /*tile*/) { return {}; }
+
+  /// What `read` would read, in pieces of at most `most_bytes`. A GPU may be fed with these
+  /// instead. The tile then has no inputs on the host, and `fill_if_void` is not called.
+  [[nodiscard]] virtual std::vector<InputPiece> pieces(const Tile& /*tile*/,
+                                                       Index /*most_bytes*/) const {
+    return {};
+  }
 
   /// For input of unknown length, after the jobs of `read`, which must not wait long for more.
   /// Called for one tile at a time.

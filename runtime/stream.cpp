@@ -53,6 +53,10 @@ void Timestamp::record(const Stream& stream) {
   gpu::record(event_.get(), stream.native());
 }
 
+void Timestamp::wait() const {
+  if (event_) gpu::wait_for(event_.get());
+}
+
 double Timestamp::seconds_since(const Timestamp& earlier) const {
   return gpu::seconds_between(earlier.event_.get(), event_.get());
 }

@@ -59,6 +59,9 @@ class Timestamp {
  public:
   void record(const Stream& stream);
 
+  /// Returns once the stream has reached the point, or at once if none was recorded.
+  void wait() const;
+
   /// Valid once the stream has been synchronised.
   [[nodiscard]] double seconds_since(const Timestamp& earlier) const;
 

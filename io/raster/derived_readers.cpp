@@ -65,6 +65,7 @@ class CroppedReader final : public RasterReader {
   [[nodiscard]] Index working_bytes(Shape box_shape, int threads) const override {
     return all_->working_bytes(box_shape, threads);
   }
+  [[nodiscard]] bool reads_in_pieces() const override { return all_->reads_in_pieces(); }
   bool drop_cache() override { return all_->drop_cache(); }
   void release_cache() override { all_->release_cache(); }
   [[nodiscard]] Index rows_kept() const override { return all_->rows_kept(); }
@@ -88,6 +89,7 @@ class PlaneReader final : public RasterReader {
   [[nodiscard]] Index working_bytes(Shape box_shape, int threads) const override {
     return planes_->working_bytes(box_shape, threads);
   }
+  [[nodiscard]] bool reads_in_pieces() const override { return planes_->reads_in_pieces(); }
   [[nodiscard]] Index rows_wasted() const override {
     return std::min(planes_->rows_wasted(), info().shape.rows);
   }

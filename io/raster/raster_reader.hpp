@@ -105,6 +105,9 @@ class RasterReader {
     return 0;
   }
 
+  /// Whether any thread may call `read` itself, and a few rows cost no more than their share.
+  [[nodiscard]] virtual bool reads_in_pieces() const { return false; }
+
   /// Stops keeping decoded data between reads. Returns whether it did keep any.
   virtual bool drop_cache() { return false; }
 

@@ -24,6 +24,10 @@ class RawReader final : public RasterReader {
     return is_interleaved() ? threads * box_shape.cols * layout_.sample_stride : 0;
   }
 
+  [[nodiscard]] bool reads_in_pieces() const override {
+    return !is_interleaved() && !layout_.column_major;
+  }
+
  private:
   [[nodiscard]] bool is_interleaved() const { return layout_.sample_stride != sample_bytes(); }
 

@@ -119,6 +119,10 @@ Index RasterSet::working_bytes(Shape box_shape, int threads) const {
   return held + on_threads;
 }
 
+bool RasterSet::reads_in_pieces() const {
+  return std::ranges::all_of(readers_, &RasterReader::reads_in_pieces);
+}
+
 void RasterSet::drop_caches(Observer& observer) const {
   std::vector<std::string> names;
   for (const auto& each : readers_) {

@@ -54,6 +54,7 @@ class RasterSet {
   // The rest answers the planner, for all the readers together. See `RasterReader`.
 
   [[nodiscard]] Index working_bytes(Shape box_shape, int threads) const;
+  [[nodiscard]] bool reads_in_pieces() const;
   [[nodiscard]] Index rows_kept() const { return most(&RasterReader::rows_kept); }
   [[nodiscard]] Index rows_wasted() const { return most(&RasterReader::rows_wasted); }
   void drop_caches(Observer& observer) const;

@@ -59,7 +59,11 @@ Shape RasterWork::band_shape(Index units) const {
 }
 
 TileTraits RasterWork::own_traits() const {
+  Index longest_row = 0;
+  for (std::size_t i = 0; i < input_count(); ++i)
+    longest_row = std::max(longest_row, input(i).row_bytes);
   return {.halo_units = needs_.halo.size(),
+          .least_piece_bytes = rasters().reads_in_pieces() ? longest_row : 0,
           .keeps_halos = needs_.halo.size() > 0,
           .is_uneven = needs_.is_uneven || needs_.deciding_rasters > 0,
           .operations_per_unit = needs_.operations_per_cell * static_cast<double>(cells_.cols)};
@@ -127,22 +131,44 @@ std::vector<Range> RasterWork::shared_input(Range earlier, Range units) const {
   return bytes;
 }
 
+Jobs RasterWork::read_input(std::size_t index, Range rows, Bytes to) const {
+  const auto raster = static_cast<Index>(index);
+  if (raster < rasters().size())
+    return rasters().reader(raster).read({rows.shifted(grid_.region.rows.begin), grid_.region.cols},
+                                         to);
+  return {
+      [plane = needs_.reads.at(raster - rasters().size()), rows, to] { plane->read(rows, to); }};
+}
+
 Jobs RasterWork::read(const Tile& tile) {
-  const Range rows = rows_to_read(tile);
-  const auto place = [&](std::size_t index) {
-    const Range bytes = place_of(rows, tile.units, index);
-    return tile.inputs.at(index).subspan(bytes.begin, bytes.size());
-  };
-  const Box box{sample_rows(rows).shifted(grid_.region.rows.begin), grid_.region.cols};
+  const Range units = rows_to_read(tile);
   Jobs jobs;
-  std::size_t index = 0;
-  for (Index i = 0; i < rasters().size(); ++i)
-    std::ranges::move(rasters().reader(i).read(box, place(index++)), std::back_inserter(jobs));
-  for (const ScratchPlane* plane : needs_.reads) {
-    jobs.emplace_back(
-        [plane, own = rows_of(plane->rows(), rows), to = place(index++)] { plane->read(own, to); });
+  for (std::size_t i = 0; i < input_count(); ++i) {
+    const Range bytes = place_of(units, tile.units, i);
+    std::ranges::move(read_input(i, rows_of(input(i).rows, units),
+                                 tile.inputs.at(i).subspan(bytes.begin, bytes.size())),
+                      std::back_inserter(jobs));
   }
   return jobs;
+}
+
+std::vector<InputPiece> RasterWork::pieces(const Tile& tile, Index most_bytes) const {
+  const Range units = rows_to_read(tile);
+  std::vector<InputPiece> all;
+  for (std::size_t i = 0; i < input_count(); ++i) {
+    const Plane plane = input(i);
+    const Range rows = rows_of(plane.rows, units);
+    const Index start = place_of(units, tile.units, i).begin;
+    const Index step = most_bytes / plane.row_bytes;
+    for (Index number = 0; number < ceil_div(rows.size(), step); ++number) {
+      const Range own = rows.piece(number, step);
+      all.push_back({i, own.shifted(-rows.begin).scaled(plane.row_bytes).shifted(start),
+                     [this, i, own](Bytes to) {
+                       for (const Job& job : read_input(i, own, to)) job();
+                     }});
+    }
+  }
+  return all;
 }
 
 bool RasterWork::fill_if_void(const Tile& tile) const {

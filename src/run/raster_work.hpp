@@ -113,6 +113,7 @@ class RasterWork : public ReadingWork {
   [[nodiscard]] Footprint footprint(Device device, Index units) const final;
   [[nodiscard]] std::vector<Range> shared_input(Range earlier, Range units) const final;
   Jobs read(const Tile& tile) final;
+  [[nodiscard]] std::vector<InputPiece> pieces(const Tile& tile, Index most_bytes) const final;
   [[nodiscard]] bool fill_if_void(const Tile& tile) const final;
   void compute(const Stream& stream, const Tile& tile) const final;
   void write(const Tile& tile) const final;
@@ -149,6 +150,9 @@ class RasterWork : public ReadingWork {
   /// The rasters come first, and then the scratch planes.
   [[nodiscard]] Plane input(std::size_t index) const;
   [[nodiscard]] std::size_t input_count() const { return rasters().size() + needs_.reads.size(); }
+
+  /// Jobs that read some of an input's own rows.
+  [[nodiscard]] Jobs read_input(std::size_t index, Range rows, Bytes to) const;
 
   /// Those of the samples, or of a plane with so many `rows`, that belong to some rows of cells.
   [[nodiscard]] Range sample_rows(Range units) const;

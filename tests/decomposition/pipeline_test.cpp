@@ -17,7 +17,9 @@ class Shift final : public TileWork {
  public:
   static constexpr Index reach = 40;
 
-  [[nodiscard]] TileTraits traits() const override { return {.halo_units = reach}; }
+  [[nodiscard]] TileTraits traits() const override {
+    return {.halo_units = reach, .least_piece_bytes = has_pieces ? width : 0};
+  }
 
   [[nodiscard]] Footprint footprint(Device /*device*/, Index units) const override {
     return {{0, (units + reach) * width}, {units * width}, 100};
@@ -25,12 +27,21 @@ class Shift final : public TileWork {
 
   Jobs read(const Tile& tile) override {
     fail_in(Stage::plan);
-    return {[this, tile] {
-      fail_in(Stage::read);
-      std::vector<Index> values(tile.units.size() + reach);
-      std::iota(values.begin(), values.end(), tile.units.begin);
-      std::memcpy(tile.inputs[1].data(), values.data(), values.size() * width);
-    }};
+    return {[this, tile] { fill(tile.units.begin, tile.inputs[1]); }};
+  }
+
+  /// They are much smaller than they may be, so that each buffer is used many times in a tile.
+  [[nodiscard]] std::vector<InputPiece> pieces(const Tile& tile, Index most_bytes) const override {
+    fail_in(Stage::plan);
+    was_relayed = true;
+    const Range held{0, tile.units.size() + reach};
+    const Index step = std::min<Index>(61, most_bytes / width);
+    std::vector<InputPiece> all;
+    for (Index at = 0; at < held.end; at += step) {
+      all.push_back({1, held.piece(at / step, step).scaled(width),
+                     [this, first = tile.units.begin + at](Bytes to) { fill(first, to); }});
+    }
+    return all;
   }
 
   Arrival arrived(const Tile& tile) override {
@@ -62,12 +73,21 @@ class Shift final : public TileWork {
 
   std::optional<Index> input_end;
   Stage failing = Stage::none;
+  bool has_pieces = false;
+  mutable std::atomic<bool> was_relayed = false;
   std::vector<Index> results;
 
  private:
   static constexpr Index width = sizeof(Index);
 
   Index reads_ = 0;
+
+  void fill(Index first, Bytes to) const {
+    fail_in(Stage::read);
+    std::vector<Index> values(to.size() / width);
+    std::iota(values.begin(), values.end(), first);
+    std::memcpy(to.data(), values.data(), to.size());
+  }
 
   void fail_in(Stage stage) const {
     if (stage == failing) throw RunError("a stage failed");
@@ -108,6 +128,20 @@ TEST_P(PipelineTest, RetiresEachUnitOnceAndInOrderWhateverTheTiles) {
       EXPECT_EQ(total_size(done.units), std::ssize(work.results));
     }
   }
+}
+
+TEST_P(PipelineTest, OnlyAGpuIsFedInPiecesAndTheyAllArrive) {
+  Communicator alone(MPI_COMM_SELF);
+  Shift work;
+  work.has_pieces = true;
+  // A relay saves memory only where several tiles are in flight, and small jobs get one.
+  run(alone, work, Schedule::all(400001), 100000);
+  EXPECT_EQ(work.results, shifted_units({{0, 400001}}));
+  EXPECT_EQ(work.was_relayed, GetParam() == Device::gpu);
+
+  work.failing = Stage::read;
+  EXPECT_TRUE(fails([&] { run(alone, work, Schedule::all(Index{1} << 50), 100000); },
+                    ExitStatus::failure, "a stage failed"));
 }
 
 TEST_P(PipelineTest, InputOfUnknownLengthEndsWhereItEnds) {

@@ -17,6 +17,7 @@ struct Rows final : TileWork {
 
   [[nodiscard]] TileTraits traits() const override {
     TileTraits traits{halo, chunk_rows, chunk_rows == 1};
+    traits.least_piece_bytes = has_pieces ? row_bytes : 0;
     traits.keeps_halos = keeps_halos;
     traits.operations_per_unit = operations;
     return traits;
@@ -34,6 +35,7 @@ struct Rows final : TileWork {
   Index halo;
   Index cache;
   Index chunk_rows = 1;
+  bool has_pieces = false;
   bool keeps_halos = false;
   double operations = 0;
 };
@@ -61,6 +63,18 @@ TEST(TilePlan, OverlapsTilesAndUsesTheSameMemoryForTenTimesTheWork) {
   const TilePlan small = plan(work, {}, 64 * gib, 10000);
   EXPECT_GE(small.slots, 3);
   EXPECT_EQ(small.host_bytes, plan(work, {}, 64 * gib, 100000).host_bytes);
+}
+
+TEST(TilePlan, InputIsRelayedWhereThatSavesHostMemory) {
+  Rows work(5 * kib * kib, 4);
+  const TilePlan whole = plan(work, {});
+  EXPECT_EQ(whole.piece_bytes, 0);
+  work.has_pieces = true;
+  const TilePlan relayed = plan(work, {});
+  EXPECT_EQ(relayed.piece_bytes, work.row_bytes);
+  EXPECT_EQ(relayed.tile_units, whole.tile_units);
+  EXPECT_LT(relayed.host_bytes, whole.host_bytes / 2);
+  EXPECT_EQ(plan(work, {}, 64 * gib, 2).piece_bytes, 0);
 }
 
 TEST(TilePlan, TilesInFlightReachPastARowOfChunksWhereMemoryAllows) {
