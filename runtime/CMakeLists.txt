@@ -5,6 +5,8 @@ halocorr_library(runtime
   NO_CUDA gpu_absent.cpp
   PUBLIC Threads::Threads
   PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+# In an object file of its own, it can be replaced by the tests' stand-in for a GPU.
+set_source_files_properties(gpu_absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(NOT HALOCORR_PROGRAM)
   return()

@@ -18,16 +18,21 @@ halocorr_program(parallel_tests
           decomposition/reduction_test.cpp support/parallel_main.cpp
   LIBRARIES halocorr::decomposition halocorr::io GTest::gtest)
 
+# The linker takes the stand-in's functions in place of those of the runtime library.
+halocorr_program(stand_in_tests
+  SOURCES decomposition/pipeline_test.cpp support/gpu_stand_in.cpp support/parallel_main.cpp
+  LIBRARIES halocorr::decomposition halocorr::io GTest::gtest)
+
 # The worked example of docs/architecture.md. Its one source serves the CPU and the GPU.
 halocorr_program(smooth_example SOURCES example/smooth.cpp LIBRARIES halocorr_cli)
 if(HALOCORR_HAS_CUDA)
   set_source_files_properties(example/smooth.cpp PROPERTIES LANGUAGE CUDA)
 endif()
 
-halocorr_join_sources(unit_tests)
-halocorr_join_sources(parallel_tests)
-halocorr_optimise_lightly(unit_tests)
-halocorr_optimise_lightly(parallel_tests)
+foreach(program unit_tests parallel_tests stand_in_tests)
+  halocorr_join_sources(${program})
+  halocorr_optimise_lightly(${program})
+endforeach()
 
 foreach(suite unit parallel program)
   add_test(NAME ${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-built.sh

@@ -30,6 +30,9 @@ for suite in "$@"; do
         echo "-- on $ranks"
         timeout 300 mpirun --bind-to none -n "$ranks" "$bin/parallel_tests" --gtest_brief=1
       done
+      echo "-- on a stand-in for a GPU"
+      timeout 300 mpirun --bind-to none -n 2 "$bin/stand_in_tests" --gtest_brief=1 \
+        --gtest_filter='*/gpu'
       ;;
     program)
       # By file, because the Slurm tests share a cluster.
