@@ -11,6 +11,9 @@ namespace {
 /// Fitted periods differ a little from run to run.
 constexpr double period_tolerance = 1e-4;
 
+/// The share of a run's noise that may miss the shot run's mode without a warning. It is 0.2 dB.
+constexpr double most_lost_share = 0.05;
+
 void check_suits(const ReferenceRun& run, const CorrelationParameters& parameters) {
   if (std::floor(run.period) != static_cast<double>(parameters.cuts.period) ||
       std::abs(run.period / parameters.period() - 1) > period_tolerance) {
@@ -38,6 +41,19 @@ double quadratic_form(const std::vector<double>& mode, const double* matrix) {
   return sum;
 }
 
+/// The sum of the two channels' own matrices, less `background` if that is not empty.
+std::vector<double> power_of(const Arrays& totals, const std::vector<double>& background = {}) {
+  std::vector<double> power = totals.at("auto_a");
+  for (std::size_t i = 0; i < power.size(); ++i)
+    power[i] = power[i] + totals.at("auto_b")[i] - (background.empty() ? 0 : background[i]);
+  return power;
+}
+
+/// About how far chance spreads the eigenvalues of a matrix that is white at this variance.
+double chance_spread(double variance, Index side, Index segments) {
+  return 2 * variance * std::sqrt(static_cast<double>(side) / static_cast<double>(segments));
+}
+
 }  // namespace
 
 Calibration::Calibration(const ReferenceRun& shot, const std::optional<ReferenceRun>& dark,
@@ -46,12 +62,9 @@ Calibration::Calibration(const ReferenceRun& shot, const std::optional<Reference
   if (dark) check_suits(*dark, parameters);
 
   const Index side = parameters.cuts.period;
-  const auto power_of = [](const ReferenceRun& run, Index entry) {
-    return run.totals.at("auto_a")[entry] + run.totals.at("auto_b")[entry];
-  };
-  std::vector<double> light(side * side);
-  for (Index i = 0; i < side * side; ++i)
-    light[i] = power_of(shot, i) - (dark ? power_of(*dark, i) : 0);
+  if (dark) dark_power_ = power_of(dark->totals);
+  fewest_segments_ = std::min(shot.segments, dark ? dark->segments : shot.segments);
+  const std::vector<double> light = power_of(shot.totals, dark_power_);
   const TopEigenvector top = top_eigenvector(light, side);
   mode_ = top.vector;
 
@@ -64,15 +77,30 @@ Calibration::Calibration(const ReferenceRun& shot, const std::optional<Reference
         "`dark` the right way round?",
         shot.name, dark ? dark->name : "none at all"));
   }
-  // Noise alone spreads the eigenvalues by about this much.
-  const double spread = std::sqrt(static_cast<double>(side) / static_cast<double>(shot.segments)) *
-                        (shot_.variance[0] + shot_.variance[1]);
-  if (top.gap < spread) {
+  if (top.gap < chance_spread((shot_.variance[0] + shot_.variance[1]) / 2, side, shot.segments)) {
     warn(
         compose("the noise of {} has no clear pulse shape, so chance picks its mode. That "
                 "overstates the shot level, and so the squeezing.",
                 shot.name));
   }
+}
+
+void Calibration::warn_of_other_shape(const Arrays& totals, Index segments,
+                                      const Warn& warn) const {
+  if (segments == 0) return;
+  const Index side = std::ssize(mode_);
+  const std::vector<double> light = power_of(totals, dark_power_);
+  const std::vector<double> own_mode = top_eigenvector(light, side).vector;
+  const double most = quadratic_form(own_mode, light.data());
+  const double lost = most - quadratic_form(mode_, light.data());
+  const double chance = chance_spread(quadratic_form(own_mode, power_of(totals).data()), side,
+                                      std::min(segments, fewest_segments_));
+  if (most <= 0 || lost <= std::max(most_lost_share * most, 2 * chance)) return;
+  warn(compose(
+      "the mode of `shot` holds only {:.0f}% as much of this run's noise as the run's own "
+      "strongest mode, which can read as squeezing. Do the pulses of both lie at the same place in "
+      "the window? See `first-pulse`.",
+      100 * (1 - lost / most)));
 }
 
 Calibration::Level Calibration::level_of(const ReferenceRun& run, const Warn& warn) const {

@@ -60,6 +60,9 @@ class Calibration {
   /// blocks.
   [[nodiscard]] Arrays squeezing(Matrices totals, const Scatter& blocks) const;
 
+  /// For a record whose noise does not have the shot run's shape. `totals` are of its `segments`.
+  void warn_of_other_shape(const Arrays& totals, Index segments, const Warn& warn) const;
+
  private:
   struct Level {
     BySign variance{};
@@ -69,6 +72,8 @@ class Calibration {
   [[nodiscard]] Level level_of(const ReferenceRun& run, const Warn& warn) const;
 
   std::vector<double> mode_;
+  std::vector<double> dark_power_;  ///< Its auto_a + auto_b. Empty without a dark run.
+  Index fewest_segments_ = 0;       ///< Of the shot run and the dark run.
   Level shot_;
   Level dark_;
 };

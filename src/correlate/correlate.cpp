@@ -186,7 +186,7 @@ class Correlation {
     }
     note_result(parameters_, {work_.moments(), work_.kept_moments()}, totals_, observer_);
     warn_of_result(parameters_, {work_.moments(), work_.kept_moments()}, totals_,
-                   warnings_to(observer_));
+                   calibration_.get(), warnings_to(observer_));
     result_->close(length_attributes(parameters_, input_.length()));
     context.other_bytes_written = result_->bytes_written();
   }

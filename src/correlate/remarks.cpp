@@ -61,7 +61,7 @@ void warn_of_other_period(const CorrelationParameters& parameters, const Repetit
 }
 
 void warn_of_result(const CorrelationParameters& parameters, Tally tally, const Arrays& totals,
-                    const Warn& warn) {
+                    const Calibration* calibration, const Warn& warn) {
   for (const int channel : {0, 1}) {
     if (!tally.all.is_dead(channel)) continue;
     warn(compose(
@@ -75,7 +75,8 @@ void warn_of_result(const CorrelationParameters& parameters, Tally tally, const 
         "are NaN. Check `clip-levels`, or give a smaller `block-segments`.",
         describe_kept(parameters, tally)));
   }
-  if (!totals.contains("squeezing/db")) return;
+  if (calibration == nullptr || totals.empty()) return;
+  calibration->warn_of_other_shape(totals, tally.kept.segments(), warn);
   if (std::ranges::min(totals.at("squeezing/ratio")) <= 0) {
     warn(
         compose("this run has no more noise than `dark`, so its level in dB is NaN. Are the gains "

@@ -3,6 +3,7 @@
 #include "kernels/correlation/repetition.hpp"
 #include "runtime/error.hpp"
 #include "runtime/observer.hpp"
+#include "src/correlate/calibration.hpp"
 #include "src/correlate/sums.hpp"
 
 // What a run tells the user of its figures.
@@ -33,7 +34,7 @@ void warn_of_other_period(const CorrelationParameters& parameters, const Repetit
 // These two are for the end of a run. `totals` is empty on all ranks but the root.
 
 void warn_of_result(const CorrelationParameters& parameters, Tally tally, const Arrays& totals,
-                    const Warn& warn);
+                    const Calibration* calibration, const Warn& warn);
 void note_result(const CorrelationParameters& parameters, Tally tally, const Arrays& totals,
                  Observer& observer);
 

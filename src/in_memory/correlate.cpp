@@ -176,7 +176,8 @@ CorrelationParameters correlate(Call& call, const Array& a, const Array& b,
       sums.finish([&](Range samples) { return record.download(call, samples); });
   for (const auto& [name, values] : datasets)
     add_dataset(call, name, values, parameters.cuts.period, calibration != nullptr);
-  warn_of_result(parameters, {sums.all(), sums.kept()}, datasets, warnings_of(call));
+  warn_of_result(parameters, {sums.all(), sums.kept()}, datasets, calibration.get(),
+                 warnings_of(call));
   return parameters;
 }
 

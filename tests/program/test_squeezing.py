@@ -111,6 +111,16 @@ def test_reference_runs_must_suit_and_are_inputs():
     assert "no clear pulse shape" in halocorr(*job, "--shot", "dark.h5", "--overwrite").stderr
 
 
+def test_pulses_that_lie_elsewhere_than_in_the_shot_run_get_a_warning():
+    make_runs()
+    job = ["correlate", "shot.bin", *TIMING, *AGAINST, "-o", "out.h5", "--overwrite"]
+    assert "warning" not in halocorr(*job).stderr
+    assert "same place in the window" in halocorr(*job, "--first-pulse", 1, ranks=2).stderr
+    assert read_datasets("out.h5")["squeezing/db"].max() < -0.2
+    for light in ("twin", "dark"):
+        assert "same place" not in halocorr("correlate", f"{light}.bin", *job[2:]).stderr
+
+
 def test_result_from_before_the_allan_deviation_counts_as_complete():
     make_record(1000).tofile("x.bin")
     correlate("x.bin")
