@@ -12,9 +12,8 @@ void run_cutting(const Stream& stream, const Step& step) {
 }
 
 correlation::SegmentRows checked_rows(const PulseTrain& pulses, HeldSamples held, Range segments) {
-  if (!segments.empty() &&
-      (pulses.pulse(segments.begin, 0).whole - pulses.taps().before < held.first ||
-       pulses.pulse(segments.end - 1, 1).whole + pulses.width() + pulses.taps().after > held.end()))
+  if (!segments.empty() && (pulses.samples_read(segments.begin).begin < held.first ||
+                            pulses.samples_read(segments.end - 1).end > held.end()))
     throw std::invalid_argument("segments reach beyond the samples that are held");
   return {pulses, held, segments};
 }

@@ -27,8 +27,9 @@ std::span<const double> pulse_filter();
 void resample_segments(const Stream& stream, const PulseTrain& pulses, HeldSamples held,
                        Range segments, const double* filter, std::span<Difference> out);
 
-/// Adds the clipped samples of `segments` to the counts of their blocks, which are `stride` apart
-/// and start with that of the first. `tile` gives the levels and the size of a block.
+/// Adds the clipped samples that `segments` read to the counts of their blocks, which are `stride`
+/// apart and start with that of the first. A sample counts once in each block that reads it. `tile`
+/// gives the levels and the size of a block.
 void count_clipped_samples(const Stream& stream, const PulseTrain& pulses, HeldSamples held,
                            Range segments, const SegmentTile& tile, std::int64_t* counts,
                            Index stride);

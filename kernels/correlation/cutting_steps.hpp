@@ -96,17 +96,20 @@ struct CountClipped : SegmentRows {
   std::int64_t* counts;
   Index block_stride;
 
-  /// A segment has at most this many samples.
-  [[nodiscard]] constexpr Shape grid() const { return {segments.size(), 2 * pulses.width() + 2}; }
+  /// A segment reads at most this many samples.
+  [[nodiscard]] constexpr Shape grid() const {
+    return {segments.size(), 2 * pulses.width() + 1 + pulses.taps().size()};
+  }
 
   HALOCORR_SHARED void operator()(Index row, Range cols, Index stride) const {
     const Index segment = segments.begin + row;
-    const Range own = pulses.samples_of({segment, segment + 1});
+    const Index size = levels.cuts.block_segments;
+    Range own = pulses.samples_read(segment);
+    if (segment % size != 0) own.begin = std::max(own.begin, pulses.samples_read(segment - 1).end);
     int count = 0;
     for (Index i = cols.begin; i < std::min(cols.end, own.size()); i += stride)
       count += count_clipped(*at(own.begin + i), levels);
     if (count == 0) return;
-    const Index size = levels.cuts.block_segments;
     add_atomically<std::int64_t>(counts[(segment / size - segments.begin / size) * block_stride],
                                  count);
   }

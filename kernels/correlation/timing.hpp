@@ -73,6 +73,20 @@ class PulseTrain {
     return {pulse(segments.begin, 0).whole, pulse(segments.end - 1, 2).whole};
   }
 
+  /// The samples that a segment's values depend on.
+  [[nodiscard]] constexpr Range samples_read(Index segment) const {
+    return {pulse(segment, 0).whole - taps().before,
+            pulse(segment, 1).whole + width() + taps().after};
+  }
+
+  /// Where a segment's share of the record starts. The first of a record or a capture also has what
+  /// comes before it.
+  [[nodiscard]] constexpr Index border_before(Index segment) const {
+    if (captures_.any() && segment % per_capture_ == 0)
+      return segment / per_capture_ * captures_.samples;
+    return segment == 0 ? 0 : pulse(segment, 0).whole;
+  }
+
   /// The whole segments of a record. Its captures must be whole.
   [[nodiscard]] constexpr Index segments_in(Index samples) const {
     return captures_.any() ? samples / captures_.samples * per_capture_ : segments_within(samples);

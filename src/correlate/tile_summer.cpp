@@ -180,7 +180,7 @@ std::vector<Range> TileSummer::rejected_samples(const Stream& stream, const Reco
   for (Index block = 0; block < std::ssize(counts); ++block) {
     if (!parameters_.rejects(counts[block])) continue;
     const Range own = segments.piece(block, parameters_.cuts.block_segments);
-    const Range samples{pulses.pulse(own.begin, 0).whole, pulses.pulse(own.end, 0).whole};
+    const Range samples{pulses.border_before(own.begin), pulses.border_before(own.end)};
     if (rejected.empty() || rejected.back().end != samples.begin) rejected.push_back(samples);
     rejected.back().end = samples.end;
   }

@@ -22,9 +22,10 @@ RecordTiling::RecordTiling(const CorrelationParameters& parameters, bool is_stre
                 ? pulses_.pulse(0, 0).whole
                 : 0),
       series_halo_(std::max(parameters.lags.value_or(0), parameters.spectrum.value_or(1) - 1)),
-      halo_blocks_(has_whole_blocks_
-                       ? ceil_div(series_halo_, cuts_.block_segments * cuts_.segment_samples())
-                       : 0) {}
+      // Even without lags, a tile may end with samples from before the next block's first segment.
+      halo_blocks_(has_whole_blocks_ ? ceil_div(std::max<Index>(1, series_halo_),
+                                                cuts_.block_segments * cuts_.segment_samples())
+                                     : 0) {}
 
 Index RecordTiling::first_sample(Index unit) const {
   return pulses_.pulse(first_segment(unit), 0).whole - (unit == 0 ? lead_ : 0);

@@ -6,6 +6,7 @@ from harness import assert_same_bits, halocorr, read_datasets, refused
 from interrupting import in_short_attempts
 from records import (
     assert_all_close,
+    assert_close,
     correlate,
     expected_moments,
     expected_series,
@@ -45,8 +46,17 @@ def test_rejected_blocks_are_in_no_total(device, period, capture, block, lags, l
     a, b = np.concatenate(a), np.concatenate(b)
     edges = np.array(edges) + capture * np.arange(len(captures))[:, None]
     starts, ends = edges[:, :-1].ravel(), edges[:, 1:].ravel()
-    so_far = np.r_[0, np.cumsum((abs(record + 0.5) > 2047).sum(1))]
-    clipped = np.add.reduceat(so_far[ends] - so_far[starts], np.arange(0, len(a), block))
+    taps = (7, 8) if period % 1 else (0, 0)
+    reads = [
+        np.arange(start - taps[0], end + taps[1]) for start, end in zip(starts, ends, strict=True)
+    ]
+    is_clipped = np.r_[(abs(record + 0.5) > 2047).sum(1), 0]
+    clipped = np.array(
+        [
+            is_clipped[np.unique(np.concatenate(reads[k : k + block]))].sum()
+            for k in range(0, len(a), block)
+        ]
+    )
     used = clipped <= 2
     np.testing.assert_array_equal(found["blocks/clipped"], clipped)
     np.testing.assert_array_equal(found["blocks/used"], used)
@@ -56,7 +66,8 @@ def test_rejected_blocks_are_in_no_total(device, period, capture, block, lags, l
     kept = used[np.arange(len(a)) // block]
     assert_all_close(found, expected_moments(a[kept], b[kept]), 1e-5 if period % 1 else 1e-12)
     samples = record.astype(float)
-    bounds = np.r_[starts[::block], len(record) if capture else ends[-1]]
+    edges[:, 0] = capture * np.arange(len(captures))
+    bounds = np.r_[edges[:, :-1].ravel()[::block], len(record) if capture else ends[-1]]
     for start, end in zip(bounds[:-1][~used], bounds[1:][~used], strict=True):
         samples[start:end] = np.nan
     assert_all_close(found, expected_series(samples.reshape(captures.shape), lags, length), 1e-9)
@@ -93,6 +104,30 @@ def test_bits_are_the_same_on_any_ranks_after_stops_and_live(device, more):
     with open("x.bin", "rb") as stream:
         halocorr("correlate", "-", *words, *small, "-o", "live.h5", stdin=stream)
     assert_same_bits(timeless(read_datasets("live.h5")), timeless(expected))
+
+
+@pytest.mark.parametrize("captures", [[], ["--capture-samples", 200]])
+def test_no_clipped_sample_reaches_the_moments_through_the_filter(device, captures):
+    # Every place in a block and in a capture has one, with clean blocks between them.
+    record = np.random.default_rng(0).normal(0, 30, (200 * 1001, 2)).astype(np.int16)
+    record[::1001] = 32767
+    record.tofile("x.bin")
+    words = ["--period", 8.21875, "--block-segments", 11, "--reject-clipped", 0, *captures]
+    found = correlate("x.bin", *words, "--g2", device=device, ranks=2)
+    assert abs(found["g2"] - 1).max() < 0.2
+    assert 0.7 < found["blocks/used"].mean() < 0.85
+
+
+@pytest.mark.parametrize("lags", [0, 3])
+def test_spike_at_a_trigger_leaves_the_lags_with_its_block(device, lags):
+    record = np.random.default_rng(0).normal(0, 30, (21, 200, 2)).astype(np.int16)
+    record[::7, :16] = 32767
+    np.save("x.npy", record)
+    words = ["--period", 8.21875, "--block-segments", 10, "--reject-clipped", 0, "--lags", lags]
+    found = correlate("x.npy", *words, device=device, ranks=3)
+    np.testing.assert_array_equal(found["blocks/used"], np.arange(21) % 7 > 0)
+    kept = record[found["blocks/used"] == 1].astype(float)
+    assert_close(found["lags/cross"], expected_series(kept, lags, 2)["lags/cross"], 1e-9)
 
 
 def test_nothing_to_reject_changes_no_bit(device):
