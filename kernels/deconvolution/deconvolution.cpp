@@ -305,7 +305,7 @@ std::vector<double> Deconvolver::flux_of(std::span<const float> sums, bool refin
   return flux;
 }
 
-bool Deconvolver::is_unevenly_covered(std::span<const float> sums) const {
+void Deconvolver::add_doubts(std::span<const float> sums, FluxDoubts& doubts) const {
   const std::vector<double> totals = add_rows(sums);
   std::vector<double> covered(planes());
   for (Index plane = 0; plane < planes(); ++plane)
@@ -313,13 +313,24 @@ bool Deconvolver::is_unevenly_covered(std::span<const float> sums) const {
   std::ranges::sort(covered);
   // The later rounds correct a few odd planes, but not a trend with the wavelength.
   const Index odd = planes() / 10;
-  return covered[odd] < 0.9 * covered[planes() - 1 - odd];
+  doubts.has_uneven_annulus |= covered[odd] < 0.9 * covered[planes() - 1 - odd];
+  doubts.has_faint_plane |=
+      std::ranges::any_of(flux_of(sums, false), [](double flux) { return flux < 0.1; });
 }
 
-Message uneven_annulus_warning() {
-  return compose(
-      "void, masked or protected pixels take more of the annulus in some planes than in others, "
-      "which can bias the flux and the fits. Give a `flux-annulus` that avoids them.");
+std::vector<Message> FluxDoubts::warnings() const {
+  std::vector<Message> all;
+  if (has_uneven_annulus) {
+    all.push_back(compose(
+        "void, masked or protected pixels take more of the annulus in some planes than in others, "
+        "which can bias the flux and the fits. Give a `flux-annulus` that avoids them."));
+  }
+  if (has_faint_plane) {
+    all.push_back(compose(
+        "a plane has under a tenth of the median flux, and `normalize-flux` spreads its magnified "
+        "noise over the others. Find such planes in the result's flux, and make them NaN."));
+  }
+  return all;
 }
 
 bool Deconvolver::has_partial_annulus() const {

@@ -66,6 +66,14 @@ struct DeconvolvedRows {
   float* original = nullptr;   ///< One plane: the mean of the input.
 };
 
+/// Why a normalised flux may have spoiled the fits of any exposure so far.
+struct FluxDoubts {
+  bool has_uneven_annulus = false;  ///< The planes differ much in its valid share.
+  bool has_faint_plane = false;     ///< Division by its flux magnifies its noise over tenfold.
+
+  [[nodiscard]] std::vector<Message> warnings() const;
+};
+
 /// Spectral deconvolution in two steps, each on bands of rows through all planes: fit the spaxels
 /// of the rescaled cube, then subtract the model. The rescaled cube never exists as a whole, and no
 /// bit depends on the bands.
@@ -117,9 +125,8 @@ class Deconvolver {
   /// says whether `measure` had earlier fits. Throws an `InputError` if there is no starlight.
   [[nodiscard]] std::vector<double> flux_of(std::span<const float> sums, bool refined) const;
 
-  /// Whether the planes differ much in the valid share of their annulus, by the `sums` that were
-  /// measured without earlier fits.
-  [[nodiscard]] bool is_unevenly_covered(std::span<const float> sums) const;
+  /// Adds what the `sums` that were measured without earlier fits show.
+  void add_doubts(std::span<const float> sums, FluxDoubts& doubts) const;
 
   /// Whether the annulus lacks pixels even if the cube has no holes. The flux then needs the
   /// further rounds that holes need.
@@ -149,7 +156,5 @@ class Deconvolver {
   std::optional<Annulus> annulus_;
   Index edge_;
 };
-
-Message uneven_annulus_warning();
 
 }  // namespace halocorr

@@ -101,7 +101,9 @@ RunSummary run_deconvolve(Communicator& ranks, const DeconvolveRequest& request,
   std::vector<float> pictures;
   job.before_publishing = [&](JobContext& /*context*/) {
     if (!request.quicklook.empty()) pictures = subtracting.gather_pictures(ranks);
-    if (ranks.any(starlight.had_uneven_annulus)) observer.warn(uneven_annulus_warning());
+    const FluxDoubts doubts{ranks.any(starlight.doubts.has_uneven_annulus),
+                            ranks.any(starlight.doubts.has_faint_plane)};
+    for (const Message& warning : doubts.warnings()) observer.warn(warning);
     if (ranks.any(subtracting.has_values())) return;
     observer.warn(
         compose("all of the result is NaN: no spaxel has enough valid planes for its polynomial. "

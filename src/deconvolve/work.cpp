@@ -72,7 +72,7 @@ Stage MeasureWork::stage(Index exposure, int round, std::optional<int> owner) {
   measure.after = [this, owner](JobContext& context) {
     if (!owner) sums_.share(context.ranks);
     starlight_.flux = deconvolver_.flux_of(sums_.values(), refines_);
-    starlight_.had_uneven_annulus |= !refines_ && deconvolver_.is_unevenly_covered(sums_.values());
+    if (!refines_) deconvolver_.add_doubts(sums_.values(), starlight_.doubts);
   };
   return measure;
 }

@@ -8,10 +8,10 @@ namespace halocorr {
 
 /// What the passes over an exposure have found so far.
 struct Starlight {
-  std::vector<float> fits;          ///< Of the whole grid.
-  std::vector<double> flux;         ///< Of each plane, if it is normalised.
-  bool needs_refit = false;         ///< Whether the last fits had to guess at pixels.
-  bool had_uneven_annulus = false;  ///< In any exposure so far.
+  std::vector<float> fits;   ///< Of the whole grid.
+  std::vector<double> flux;  ///< Of each plane, if it is normalised.
+  bool needs_refit = false;  ///< Whether the last fits had to guess at pixels.
+  FluxDoubts doubts;
 };
 
 /// A pass over one exposure. A unit is a row in every plane. Its constants are the fits so far.

@@ -27,7 +27,7 @@ class CubeRun {
   }
 
   [[nodiscard]] Index exposures() const { return collapsed_.count; }
-  [[nodiscard]] bool had_uneven_annulus() const { return had_uneven_annulus_; }
+  [[nodiscard]] const FluxDoubts& doubts() const { return doubts_; }
 
   void rehearse() {
     call_.rehearse([&] {
@@ -47,7 +47,7 @@ class CubeRun {
       if (normalises_flux) {
         const std::vector<float> sums = measure(earlier);
         flux_ = deconvolver_.flux_of(sums, round > 0);
-        had_uneven_annulus_ |= round == 0 && deconvolver_.is_unevenly_covered(sums);
+        if (round == 0) deconvolver_.add_doubts(sums, doubts_);
       }
       needs_fit = fit(earlier) || deconvolver_.has_partial_annulus();
       std::swap(fits_, next_fits_);
@@ -143,7 +143,7 @@ class CubeRun {
   Call::Block next_fits_;
   std::vector<double> flux_;
   Index exposure_ = 0;
-  bool had_uneven_annulus_ = false;
+  FluxDoubts doubts_;
 };
 
 void check_cube(const SpectralCube& cube, Index wavelengths) {
@@ -186,7 +186,7 @@ void deconvolve(Call& call, const SpectralCube& cube, DeconvolutionParameters pa
       fluxes.push_back(static_cast<float>(flux));
   }
   if (fluxes.empty()) return;
-  if (run.had_uneven_annulus()) call.warn(uneven_annulus_warning());
+  for (const Message& warning : run.doubts().warnings()) call.warn(warning);
   std::vector<Index> sides{run.exposures(), deconvolver.planes()};
   if (cube.outer_sides.size() == 1) sides.erase(sides.begin());
   call.add_result("flux", SampleType::float32, sides, std::as_bytes(std::span(fluxes)));

@@ -66,6 +66,15 @@ def test_mask_that_reaches_into_the_annulus_draws_a_warning(device):
     np.testing.assert_allclose(read_datasets("out.h5")["flux"], 1, atol=0.01)
 
 
+def test_faint_plane_draws_a_warning_until_it_is_made_nan(device):
+    cube = simulate("--seed", 1, "--shape", "48x48", "--planes", 12)
+    job = ["deconvolve", "x.npy", "--wavelengths", "1.5:2.4", "--normalize-flux", "--overwrite"]
+    for transmission in (0.2, 0.05, np.nan):
+        np.save("x.npy", cube * np.where(np.arange(12) == 7, transmission, 1)[:, None, None])
+        said = halocorr(*job, "-o", "out.h5", "--device", device, ranks=2).stderr
+        assert said.count("under a tenth of the median flux") == (transmission == 0.05)
+
+
 def test_masked_pixels_are_holes_in_every_plane(device):
     cube = simulate("--shape", "30x41", "--planes", 8, "--exposures", 2).swapaxes(0, 1)
     mask = np.random.default_rng(2).choice([0, np.nan, 1, -3], (30, 41), p=[0.02, 0.02, 0.9, 0.06])
