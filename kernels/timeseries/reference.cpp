@@ -1,5 +1,7 @@
 #include "kernels/timeseries/reference.hpp"
 
+#include <fmt/format.h>
+
 #include <bit>
 #include <cmath>
 #include <iterator>
@@ -97,6 +99,25 @@ std::array<Index, 2> choose_reference(const PairSurvey& survey) {
   throw InputError(
       "no cell is valid in every pair, so none can be the reference. Leave out the pairs that "
       "cover least.");
+}
+
+void check_coherences(const PairSurvey& survey, Index row) {
+  const auto check = [&](std::optional<Index> raster) {
+    if (!raster) return;
+    const std::vector<double> values = survey.read_row(*raster, row);
+    const auto above = [&](double level) {
+      return std::ranges::count_if(values, [&](double value) { return value > level; });
+    };
+    if (2 * above(1.001) <= above(0)) return;
+    throw InputError(fmt::format(
+        "the coherence is above 1 in {} of the {} cells of row {}. Is it the right raster, and "
+        "unscaled?",
+        above(1.001), values.size(), row));
+  };
+  check(survey.common_coherence);
+  if (!survey.common_coherence)
+    for (const PairSurvey::Entry& entry : survey.pairs) check(entry.coherence);
+  survey.after_sweep();
 }
 
 bool is_all_void(Index rows, const std::function<std::vector<double>(Index)>& read_row) {

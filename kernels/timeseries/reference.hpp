@@ -32,6 +32,10 @@ struct PairSurvey {
 /// Throws an `InputError` if no cell is valid in every pair.
 std::array<Index, 2> choose_reference(const PairSurvey& survey);
 
+/// Throws an `InputError` if a coherence is mostly above 1 in that row, as it is if scaled to
+/// bytes.
+void check_coherences(const PairSurvey& survey, Index row);
+
 /// Reads rows of a raster until it finds a finite value.
 bool is_all_void(Index rows, const std::function<std::vector<double>(Index)>& read_row);
 

@@ -67,8 +67,8 @@ void settle_pairs(Call& call, UnwrappedStack& stack) {
   if (stack.days.size() < 3) call.warn(compose("with only two dates, the velocity is NaN."));
 }
 
-CellPosition chosen_reference(Call& call, const UnwrappedStack& stack) {
-  std::vector<Array> rasters;
+/// The survey numbers the arrays by their places in `rasters`, which must outlive it.
+PairSurvey survey_of(Call& call, const UnwrappedStack& stack, std::vector<Array>& rasters) {
   const auto number = [&](const Array& array) -> std::optional<Index> {
     if (!array) return std::nullopt;
     rasters.push_back(array);
@@ -83,7 +83,7 @@ CellPosition chosen_reference(Call& call, const UnwrappedStack& stack) {
     survey.pairs.push_back({number(pair.phase).value_or(0), number(pair.component),
                             number(pair.coherence), pair.dates[0] > pair.dates[1]});
   }
-  return choose_reference(survey);
+  return survey;
 }
 
 /// Each pair's values at the reference, without its rasters.
@@ -189,8 +189,12 @@ std::array<Index, 2> timeseries(Call& call, UnwrappedStack stack,
     throw std::invalid_argument("timeseries needs arrays of one shape for each pair");
 
   settle_pairs(call, stack);
-  const CellPosition cell = reference ? *reference : chosen_reference(call, stack);
-  solve_in_bands(call, stack, pairs_against(call, stack, cell), parameters);
+  std::vector<Array> rasters;
+  const PairSurvey survey = survey_of(call, stack, rasters);
+  const CellPosition cell = reference ? *reference : choose_reference(survey);
+  const std::vector<UnwrappedPair> at_reference = pairs_against(call, stack, cell);
+  check_coherences(survey, cell[0]);
+  solve_in_bands(call, stack, at_reference, parameters);
   return cell;
 }
 

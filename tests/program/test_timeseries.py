@@ -140,6 +140,8 @@ def test_mexico_city_gives_what_mintpy_gives(device, real_data):
         (["--reference-xy", "1,2"], ["--reference-xy", "on a map"]),
         (["--min-coherence", 2], ["--min-coherence"]),
         (["--coherence", "undated.npy", "undated.npy"], ["2 rasters for 7 pairs"]),
+        (["--coherence", "bytes.npy"], ["coherence is above 1 in 21 of the 21 cells"]),
+        (["--coherence", "bytes.npy", "--reference", "2,3"], ["above 1", "row 2", "unscaled"]),
         (["undated.npy"], ["undated.npy", "both dates"]),
         (["20300101_20300113.npy"], ["disconnected", "to 20300101"]),
         (["copy_20191220_20200113.npy"], ["20191220_20200113 is given twice"]),
@@ -151,6 +153,7 @@ def test_bad_input_is_refused_by_name(words, phrases):
     network.phases[1, 4, 4] = np.nan
     for name in ("undated", "20300101_20300113", "copy_20191220_20200113"):
         np.save(name, network.phases[0])
+    np.save("bytes", np.full((9, 21), 200, np.uint8))
     job = ["timeseries", *network.save(), *words, "--wavelength", WAVELENGTH, "-o", "out.h5"]
     refused(job, *phrases)
 

@@ -177,3 +177,10 @@ def test_records_of_other_types_with_gaps_or_without_a_segment_are_refused():
         halocorr.correlate(np.ma.masked_equal(record, 0))
     with pytest.raises(ValueError, match="record is shorter than one segment"):
         halocorr.correlate(record[:15])
+
+
+def test_coherence_in_bytes_is_refused_by_timeseries():
+    scaled = np.full((3, 4, 5), [[[0.8]], [[0.8]], [[204]]])
+    dates = ["20230109", "20230121", "20230202"]
+    with pytest.raises(ValueError, match="coherence is above 1 in 5 of the 5 cells"):
+        halocorr.timeseries(np.zeros((3, 4, 5)), "all", dates, 0.05, coherence=scaled)

@@ -71,6 +71,7 @@ Cell find_reference(const UnwrappedPairs& pairs, const TimeSeriesOptions& option
       named_reference(options, pairs.shape(), pairs.rasters().georeferencing());
   if (!named) {
     const auto [row, col] = choose_reference(survey_of(pairs));
+    check_coherences(survey_of(pairs), row);
     const Cell chosen{row, col};
     observer.note(compose("using the cell {},{} as the reference. Name another with `reference`.",
                           chosen.row, chosen.col));
@@ -89,7 +90,7 @@ Cell find_reference(const UnwrappedPairs& pairs, const TimeSeriesOptions& option
     }
     if (entry.component && value_in(*entry.component) == 0) ++unlabelled;
   }
-  pairs.rasters().release_caches();
+  check_coherences(survey_of(pairs), named->row);
   if (unlabelled > 0) {
     observer.warn(
         compose("the reference is in no component in {} of the {} pairs, so its errors may be in "
