@@ -275,7 +275,13 @@ MAKERS = {
         protect=[(5, 6, 3), (30, 9, 2)],
     ),
     "deconvolve-exposures": lambda: deconvolve_case(
-        (6, 3, 40, 31), center=(18.5, 14), order=1, basis="wavelength", edge=3, model=True
+        (6, 3, 40, 31),
+        wavelength_axis=0,
+        center=(18.5, 14),
+        order=1,
+        basis="wavelength",
+        edge=3,
+        model=True,
     ),
     "coherence": lambda: pair_case(halocorr.coherence, "coherence", ["mask", "flatten"]),
     "coherence-looks": lambda: pair_case(halocorr.coherence, "coherence", looks=(3, 9)),

@@ -6,6 +6,8 @@ import h5py
 import numpy as np
 import pytest
 import xarray
+from astropy.nddata import CCDData
+from astropy.utils.masked import Masked
 from cases import ONE_FOR_EACH_FUNCTION, assert_same_bits, case_named
 from harness import as_parts
 
@@ -102,6 +104,29 @@ def test_masked_entries_are_void(name):
     assert (masked.data[hidden] == 99).all()
 
 
+@pytest.mark.parametrize(
+    "holder",
+    [
+        Masked,
+        lambda values, mask: CCDData(values, mask=mask, unit="adu"),
+        lambda values, mask: list(np.ma.array(values, mask=mask)),
+    ],
+    ids=["Masked", "CCDData", "list"],
+)
+def test_mask_of_any_holder_counts(holder):
+    case = case_named("deconvolve-exposures")
+    cube = case.arrays["cube"]
+    hidden = np.random.default_rng(0).random(cube.shape) < 0.02
+    found = case.call({"cube": holder(np.where(hidden, 99, cube), hidden)})
+    assert_same_bits(found, case.call({"cube": np.where(hidden, np.nan, cube)}))
+
+
+def test_masked_channel_in_a_list_is_refused():
+    channel = np.ma.array(np.ones(800, np.int16), mask=np.arange(800) == 5)
+    with pytest.raises(TypeError, match="record .* masked samples"):
+        halocorr.correlate([channel, channel])
+
+
 def test_masks_of_every_type_exclude_the_same_samples():
     case = case_named("coherence")
     kept = case.arrays["mask"] != 0
@@ -120,6 +145,11 @@ def test_records_of_two_parts_count_as_complex(part):
     case = case_named("coherence")
     reference = as_parts(case.arrays["reference"], part)
     assert_same_bits(case.call({"reference": reference}), case.call())
+    hidden = np.random.default_rng(0).random(reference.shape) < 0.02
+    expected = case.call({"reference": np.where(hidden, np.nan, case.arrays["reference"])})
+    with np.errstate(over="ignore"):  # NumPy's default fill value does not fit float16.
+        masked = np.ma.array(reference, mask=hidden)
+    assert_same_bits(case.call({"reference": masked}), expected)
 
 
 def test_labelled_dimensions_are_matched_by_name():
@@ -128,6 +158,39 @@ def test_labelled_dimensions_are_matched_by_name():
     mask = xarray.DataArray(case.arrays["mask"], dims=("y", "x"))
     arrays = {"stack": stack.transpose("y", "x", "time"), "mask": mask.T}
     assert_same_bits(case.call(arrays), case.call())
+
+
+def test_labelled_objects_are_turned_like_their_picture():
+    case = case_named("match")
+    picture = xarray.DataArray(case.arrays["picture"], dims=("y", "x"))
+    objects = xarray.DataArray(case.arrays["objects"], dims=("object", "y", "x"))
+    for turned in (objects.T, [each.T for each in objects]):
+        assert_same_bits(case.call({"picture": picture, "objects": turned}), case.call())
+
+
+@pytest.mark.parametrize("shape", [(30, 30), (30, 41)])
+def test_labelled_targets_are_filled_by_name(shape):
+    ramp = xarray.DataArray(np.exp(0.5j * np.indices(shape)[0]), dims=("y", "x"))
+    unw = xarray.zeros_like(ramp.real).T
+    assert halocorr.unwrap(ramp, np.ones(shape), unw=unw).unwrapped is unw
+    np.testing.assert_array_equal(unw.T, halocorr.unwrap(ramp, np.ones(shape)).unwrapped)
+
+
+def test_axis_of_wavelength_follows_its_label():
+    values = case_named("deconvolve").arrays["cube"]
+    values = np.stack([values * (1 + k) for k in range(len(values))])
+    cube = xarray.DataArray(values, dims=("exposure", "wavelength", "y", "x"))
+    expected = halocorr.deconvolve(values, (1.5, 2.4), wavelength_axis=1).collapsed
+    turned = cube.transpose("y", "x", "wavelength", "exposure")
+    for given, axis in [(cube, None), (cube, 1), (turned, None), (turned, 2)]:
+        found = halocorr.deconvolve(given, (1.5, 2.4), wavelength_axis=axis)
+        np.testing.assert_array_equal(found.collapsed, expected)
+    with pytest.raises(ValueError, match="wavelength_axis 0 does not fit"):
+        halocorr.deconvolve(cube, (1.5, 2.4), wavelength_axis=0)
+    with pytest.raises(ValueError, match="cube has the dimensions"):
+        halocorr.deconvolve(turned.rename(exposure="night"), (1.5, 2.4))
+    with pytest.warns(UserWarning, match="Give wavelength_axis"):
+        halocorr.deconvolve(values, (1.5, 2.4))
 
 
 def test_labelled_dates_must_be_in_order():

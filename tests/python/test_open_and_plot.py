@@ -131,6 +131,48 @@ def test_velocity_is_drawn_on_its_map_in_millimetres_with_the_reference(results)
     assert axes.images[0].colorbar.ax.get_ylabel() == "velocity (mm/yr)"
 
 
+def test_reference_stays_on_its_cell_in_any_selection(results):
+    case = case_named("timeseries")
+    off_map = make_result(*case.words(**case.arrays), "--wavelength=0.05", "--reference=4,9")
+    for path in (results, off_map):
+        with halocorr.open(path) as dataset:
+            down, across = dataset.velocity.dims
+            marked = drawn(dataset).lines[0].get_xydata()
+            for part in ({down: slice(None, None, -1)}, {across: slice(1, None)}):
+                np.testing.assert_array_equal(drawn(dataset[part]).lines[0].get_xydata(), marked)
+            np.testing.assert_array_equal(
+                drawn(dataset.transpose()).lines[0].get_xydata(), marked[:, ::-1]
+            )
+
+
+def test_dates_may_be_the_last_dimension(results):
+    with halocorr.open(results) as dataset:
+        turned = dataset.displacement.transpose("y", "x", "time")
+        np.testing.assert_array_equal(shown(drawn(turned)), shown(drawn(dataset.displacement)))
+
+
+def test_result_of_unwrap_is_drawn_by_its_phase():
+    result = halocorr.unwrap(np.exp(0.5j * np.indices((30, 41))[0]), np.ones((30, 41)))
+    np.testing.assert_array_equal(shown(drawn(result)), result.unwrapped)
+    np.testing.assert_array_equal(shown(drawn(result, "component")), result.component)
+
+
+def test_text_is_not_taken_for_a_layer():
+    layers = {"pair_dates": np.array([["20230109", "20230121"]]), "sum": np.eye(3)}
+    np.testing.assert_array_equal(shown(drawn(layers)), np.eye(3))
+
+
+def test_scores_of_match_keep_the_map(results):
+    np.save("object", read_datasets(results / "timeseries.nc")["velocity"][5:9, 5:9])
+    picture = f"{results}/timeseries.nc:/velocity"
+    path = make_result("match", picture, "object.npy", "--metric=zncc", "--map")
+    with halocorr.open(path, "score") as scores:
+        assert scores["0"].rio.crs.to_epsg() == 32632
+        np.testing.assert_array_equal(shown(drawn(scores)), scores["0"])
+    with pytest.raises(ValueError, match="no layer to draw"):
+        drawn(path)
+
+
 def test_history_of_a_point_is_drawn_against_its_dates(results):
     case = case_named("timeseries")
     with halocorr.open(results) as dataset:

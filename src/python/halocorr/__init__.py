@@ -27,7 +27,7 @@ from ._opening import open
 from ._pairs import pairs
 from ._plotting import plot
 from ._timeseries import TimeSeries, timeseries
-from ._unwrapping import unwrap
+from ._unwrapping import Unwrapped, unwrap
 
 __version__: str = _core.version
 
@@ -40,6 +40,7 @@ __all__ = [
     "Matches",
     "Moments",
     "TimeSeries",
+    "Unwrapped",
     "coherence",
     "correlate",
     "cuda_version",

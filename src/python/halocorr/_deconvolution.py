@@ -1,6 +1,7 @@
 """Spectral deconvolution of an integral-field cube."""
 
 import numbers
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,6 +9,7 @@ from typing import Any, Literal
 from . import _core
 from ._call import Call
 from ._inputs import Kind
+from ._libraries import is_instance
 from ._options import Array, Device, Memory, choice, flag, integer, items, number, optional, two
 
 
@@ -35,6 +37,20 @@ def discs_in(protect: Any) -> list[list[float]]:
     return found
 
 
+def labelled_axis(given: Any, cube: Any, ordered: Any) -> Any:
+    """The axis of wavelength in `ordered`, which is `cube` with its rows and columns moved last."""
+    if not is_instance(cube, "xarray", "DataArray"):
+        return given
+    leading = ordered.dims[:-2]
+    if given is None:
+        return leading.index("wavelength") if "wavelength" in leading else None
+    allowed = ["wavelength"] if "wavelength" in leading else leading
+    axes = [cube.dims.index(name) for name in allowed]
+    if integer("wavelength_axis", given) not in axes:
+        raise ValueError(f"wavelength_axis {given} does not fit the cube's dimensions {cube.dims}.")
+    return leading.index(cube.dims[given])
+
+
 def axis_of_wavelengths(given: Any, sides: list[int], listed: int) -> int:
     """The first, unless that has one plane or the list of wavelengths fits only the second."""
     if given is not None:
@@ -44,6 +60,12 @@ def axis_of_wavelengths(given: Any, sides: list[int], listed: int) -> int:
     else:
         fits_only_second = listed not in (2, sides[0]) and listed == sides[-1]
         axis = len(sides) - 1 if sides[0] == 1 or fits_only_second else 0
+        if len(sides) == 2 and min(sides) > 1 and (listed == 2 or sides == [listed] * 2):
+            warnings.warn(
+                f"using the axis of {sides[0]} as wavelength, and that of {sides[1]} as exposures. "
+                "Give wavelength_axis to say which it is.",
+                stacklevel=3,
+            )
     if listed not in (2, sides[axis]):
         raise ValueError(
             f"wavelengths has {listed} values, but cube has {sides[axis]} planes. Give one for "
@@ -73,9 +95,10 @@ def deconvolve(
     """Removes a star's speckles, which spread with the wavelength, while a companion stays put.
 
     Args:
-        cube: Real, (wavelength, row, col), or with a further leading axis of exposures.
+        cube: Real, (wavelength, row, col), or 4-D with exposures on axis 0 or 1.
         wavelengths: One for each plane, in any unit; or the first and the last of even steps.
-        wavelength_axis: Of a 4-D cube, 0 or 1. The default is 0, unless `wavelengths` fits only 1.
+        wavelength_axis: Of a 4-D cube, 0 or 1. The default is the one that xarray names
+            "wavelength", or that alone fits `wavelengths`; or else 0, with a warning.
         center: The star's row and column. The default is the middle.
         order: Of each spaxel's polynomial, up to 15.
         basis: Its variable: the "inverse" of the wavelength, or the "wavelength".
@@ -99,13 +122,14 @@ def deconvolve(
     if flux_annulus is not None and not flag("normalize_flux", normalize_flux):
         raise ValueError("flux_annulus needs normalize_flux. Add it, or leave both out.")
     with Call(device, threads, memory, cube=cube, mask=mask) as call:
-        array = call.on_grid("cube", cube, Kind.REAL, 3, 4)
+        ordered = call.in_order("cube", cube)
+        array = call.on_grid("cube", ordered, Kind.REAL, 3, 4)
         sides = array.shape[:-2]
         _core.deconvolve(
             call,
             array.planes(),
             sides,
-            axis_of_wavelengths(wavelength_axis, sides, len(values)),
+            axis_of_wavelengths(labelled_axis(wavelength_axis, cube, ordered), sides, len(values)),
             call.optional_plane("mask", mask, Kind.MASK),
             values,
             None if center is None else two("center", center, number, "(row, column)"),

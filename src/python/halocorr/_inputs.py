@@ -3,6 +3,7 @@
 import contextlib
 import enum
 import math
+import numbers
 from collections.abc import Hashable, Iterator
 from typing import Any
 
@@ -16,7 +17,7 @@ MOST_PLANES = 10**6
 LONGEST_SIDE = 2**31 - 1
 PART_NAMES = [("r", "i"), ("re", "im"), ("real", "imag")]
 COMPLEX_OF = {"int16": "cint16", "float16": "complex32", "float32": "complex64"}
-PLANE_DIMENSIONS = ("time", "date", "pair", "wavelength")
+PLANE_DIMENSIONS = ("time", "date", "pair", "wavelength", "exposure")
 
 
 class Kind(enum.Enum):
@@ -78,20 +79,29 @@ def borrow(array: Any, stream: int | None) -> Borrowed:
     return Borrowed.from_gpu_capsule(array.__dlpack__(stream=stream))
 
 
-def without_mask(array: np.ma.MaskedArray[Any, Any], kind: Kind) -> NDArray[Any]:
-    if not np.any(array.mask):
-        return np.asarray(array.data)
+def without_mask(values: NDArray[Any], mask: Any, kind: Kind) -> NDArray[Any]:
+    hidden = np.asarray(mask)
+    if hidden.dtype.names:
+        hidden = np.any([hidden[field] for field in hidden.dtype.names], axis=0)
+    if not hidden.any():
+        return values
     if kind is Kind.COUNTS:
         raise ValueError("it has masked samples, and a record can have no gaps.")
-    void = 0 if kind is Kind.MASK else np.nan
-    return np.where(array.mask, void, array.data)
+    if values.dtype.names in PART_NAMES:
+        real, imaginary = (values[field] for field in values.dtype.names)
+        values = np.stack([real, imaginary], -1).astype(np.float32).view(np.complex64)[..., 0]
+    return np.where(hidden, 0 if kind is Kind.MASK else np.nan, values)
 
 
 def on_host(value: Any, kind: Kind) -> NDArray[Any]:
-    if isinstance(value, np.ma.MaskedArray):
-        array = without_mask(value, kind)
-    elif hasattr(value, "__array__") or isinstance(value, list | tuple):
-        array = np.asarray(value.numpy() if is_instance(value, "torch", "Tensor") else value)
+    if isinstance(value, list | tuple):
+        # NumPy would drop the masks of the entries.
+        is_nested = not all(isinstance(each, numbers.Number | np.generic | str) for each in value)
+        array = np.asarray([on_host(each, kind) for each in value] if is_nested else value)
+    elif hasattr(value, "__array__"):
+        # astropy's containers give a masked array here, and its own arrays have a mask.
+        array = np.asanyarray(value.numpy() if is_instance(value, "torch", "Tensor") else value)
+        array = without_mask(np.asarray(array), getattr(array, "mask", False), kind)
     elif hasattr(value, "__dlpack__"):
         array = np.from_dlpack(value)
     elif hasattr(value, "shape") and hasattr(value, "dtype"):
@@ -113,6 +123,14 @@ def host_values(array: Any) -> NDArray[Any]:
     elif is_instance(array, "torch", "Tensor"):
         array = exportable(array).cpu()
     return on_host(array, Kind.ANY)
+
+
+def grid_dimensions(name: str, dimensions: tuple[Hashable, ...]) -> tuple[Hashable, ...]:
+    """Those of a labelled array that are its rows and columns."""
+    others = tuple(each for each in dimensions if each not in PLANE_DIMENSIONS)
+    if len(others) > 2 and others[-2:] != dimensions[-2:]:
+        raise ValueError(f"{name} has the dimensions {dimensions}. Put its rows and columns last.")
+    return others[-2:] if len(others) >= 2 else dimensions[-2:]
 
 
 class Inputs:
@@ -153,7 +171,7 @@ class Inputs:
 
     def on_grid(self, name: str, value: Any, kind: Kind, *dimensions: int) -> Borrowed:
         """One whose planes have the shape of the call's first."""
-        array = self.array(name, self._in_order(value), kind, *dimensions)
+        array = self.array(name, self.in_order(name, value), kind, *dimensions)
         self._first = self._first or (name, array.shape[-2:])
         first, grid = self._first
         if array.shape[-2:] != grid:
@@ -186,13 +204,14 @@ class Inputs:
             raise ValueError(f"{name} has {len(planes)} planes. Give {count}, or a 2-D array.")
         return planes * count if len(shape) == 2 else planes
 
-    def _in_order(self, value: Any) -> Any:
-        """Labelled dimensions get the order of the first labelled array, with the planes first."""
+    def in_order(self, name: str, value: Any) -> Any:
+        """A labelled array with its rows and columns last, in the order of the call's first."""
         if not is_instance(value, "xarray", "DataArray"):
             return value
-        leading = [name for name in value.dims if name in PLANE_DIMENSIONS and value.ndim > 2]
-        value = value.transpose(*leading, ...)
-        self._dimensions = self._dimensions or value.dims[-2:]
-        if set(self._dimensions) <= set(value.dims):
-            return value.transpose(..., *self._dimensions)
-        return value
+        # xarray's default names only count the axes, so they say nothing of which are the rows.
+        is_unnamed = value.dims[-1:] == (f"dim_{value.ndim - 1}",)
+        candidates = value.dims[-2:] if is_unnamed else value.dims
+        has_grid = self._dimensions and set(self._dimensions) <= set(candidates)
+        grid = self._dimensions if has_grid else grid_dimensions(name, value.dims)
+        self._dimensions = self._dimensions or grid
+        return value.transpose(..., *grid)

@@ -26,9 +26,12 @@ class Matches:
 
 
 def objects_in(call: Call, objects: Array) -> list[_core.Borrowed]:
+    def borrowed(name: str, value: Array, *dimensions: int) -> _core.Borrowed:
+        return call.array(name, call.in_order(name, value), Kind.ANY, *dimensions)
+
     if is_list_of_arrays(objects) and objects:
-        return [call.array(f"objects[{i}]", each, Kind.ANY, 2) for i, each in enumerate(objects)]
-    return call.array("objects", objects, Kind.ANY, 2, 3).planes()
+        return [borrowed(f"objects[{i}]", each, 2) for i, each in enumerate(objects)]
+    return borrowed("objects", objects, 2, 3).planes()
 
 
 def match(
@@ -67,7 +70,7 @@ def match(
     if threshold is not None and best is not None:
         raise ValueError("threshold and best choose hits in different ways. Give one of them.")
     with Call(device, threads, memory, picture=picture, objects=objects) as call:
-        scene = call.array("picture", picture, Kind.ANY, 2)
+        scene = call.plane("picture", picture, Kind.ANY)
         sought = objects_in(call, objects)
         records = _core.match(
             call,

@@ -36,6 +36,11 @@ def with_labels(dataset: "xarray.Dataset") -> "xarray.Dataset":
             reference_time=("pair", times_of(both[:, 0])),
             secondary_time=("pair", times_of(both[:, 1])),
         )
+    if "reference_cell" in labelled.attrs:
+        # Unlike its row and column, the cell's coordinates still hold in a selection.
+        grid = ("y", "x") if "y" in labelled.dims else ("row", "col")
+        for name, place in zip(grid, labelled.reference_cell, strict=True):
+            labelled.attrs[f"reference_{name}"] = labelled[name].values[place]
     return labelled
 
 
@@ -80,7 +85,12 @@ def open(
         dataset.set_close(root.close)
         return dataset
     with root:
-        part: xarray.Dataset = read(group=group)
+        # The layers' grid mapping is in the root, where xarray does not look.
+        part: xarray.Dataset = read(group=group, decode_coords=True)
+        for layer in list(part.data_vars.values()):
+            if mapping := layer.attrs.pop("grid_mapping", None):
+                layer.encoding["grid_mapping"] = mapping
+                part.coords[mapping] = root[mapping].load()
         part.attrs.update(root.attrs)
         part.coords.update({name: root[name] for name in part.dims if name in root.coords})
     return part

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from . import _opening
 from ._extras import require
-from ._inputs import Kind, host_values, naming, on_host
+from ._inputs import Kind, grid_dimensions, host_values, naming, on_host
 from ._libraries import is_instance
 from ._options import Sides, integer, two, wrong_type
+from ._unwrapping import Unwrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,6 +38,10 @@ class Layer:
     result: Mapping[str, Any]
     """The other layers."""
 
+    def __post_init__(self) -> None:
+        if is_instance(self.array, "xarray", "DataArray"):
+            self.array = self.array.transpose(..., *grid_dimensions(self.name, self.array.dims))
+
     def values(self, index: tuple[Any, ...]) -> tuple[NDArray[Any], str]:
         """Some of it, on the host and in the units of the picture; and their label."""
         part = host_values(self.array[index])
@@ -54,15 +59,41 @@ class Layer:
             return self.result["time"], "time"
         return np.arange(self.array.shape[dimension]), ("plane", "row", "col")[dimension]
 
+    def reference(self) -> tuple[Any, Any] | None:
+        """The coordinates of the reference cell, across and down, if the layer has that cell."""
+        if not is_instance(self.result, "xarray", "Dataset"):
+            cell = self.result.get("reference")
+            return None if cell is None else (cell[1], cell[0])
+        attributes = getattr(self.result, "attrs", {})
+        place = []
+        for name in self.array.dims[:-3:-1]:
+            label = attributes.get(f"reference_{name}")
+            if label is None or label not in self.array[name].values:
+                return None
+            place.append(label)
+        return place[0], place[1]
+
+
+def is_layer(value: Any) -> bool:
+    is_text = getattr(getattr(value, "dtype", None), "kind", "f") in "OSU"
+    return len(getattr(value, "shape", ())) in (2, 3) and not is_text
+
 
 def find_layer(result: Any, name: str | None, usual: tuple[str, ...]) -> Layer:
+    if isinstance(result, Unwrapped):
+        result = result._asdict()
     if dataclasses.is_dataclass(result):
         result = {key: value for key, value in vars(result).items() if value is not None}
     if not isinstance(result, Mapping):
         with naming("result"):
             array = result if hasattr(result, "shape") else on_host(result, Kind.ANY)
         return Layer(name or str(getattr(result, "name", None) or "value"), array, {})
-    names = [str(key) for key in result if len(getattr(result[key], "shape", ())) in (2, 3)]
+    names = [str(key) for key in result if is_layer(result[key])]
+    if not names:
+        raise ValueError(
+            "result has no layer to draw. Of match, give one of its maps: result.score[0], or "
+            'halocorr.open(path, "score").'
+        )
     name = name or next((each for each in (*usual, *names) if each in names), None)
     if name is None or name not in names:
         raise ValueError(f"layer must be one of the result's, {names}, not {name!r}.")
@@ -113,14 +144,8 @@ def draw_map(axes: "Axes", layer: Layer, index: int, style: dict[str, Any]) -> N
         names, dimension = layer.axis(-3)
         shown = names[index].astype("datetime64[D]") if names.dtype.kind == "M" else names[index]
         axes.set_title(f"{dimension} {shown}")
-    reference = layer.result.get("reference")
-    if is_instance(layer.result, "xarray", "Dataset"):
-        reference = getattr(layer.result, "reference_cell", None)
-        # A selection keeps the attributes of the whole, whose cells it no longer counts.
-        if layer.array.shape != layer.array.encoding.get("original_shape"):
-            reference = None
-    if reference is not None:
-        axes.plot(xs[reference[1]], ys[reference[0]], "k^", markerfacecolor="white")
+    if reference := layer.reference():
+        axes.plot(*reference, "k^", markerfacecolor="white")
 
 
 def draw_history(axes: "Axes", layer: Layer, at: Sides, style: dict[str, Any]) -> None:

@@ -1,13 +1,14 @@
 """Phase unwrapping, with the calling convention of `snaphu.unwrap`."""
 
 import warnings
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from . import _core
 from ._call import Call
 from ._inputs import Kind
+from ._libraries import is_instance
 from ._linking import LinkedPhases
 from ._options import Array, Device, Memory, choice, integer, number, wrong_type
 from ._pairs import Pairs, index_pairs
@@ -29,6 +30,16 @@ SNAPHU_TUNING = {"min_conncomp_frac", "phase_grad_window"}
 
 Plane = tuple[_core.Borrowed, _core.Borrowed, _core.Borrowed | None, int]
 """The phase, its coherence, the phase to subtract, and the dates behind a temporal coherence."""
+
+
+class Unwrapped(NamedTuple):
+    """The result of `unwrap`."""
+
+    unwrapped: Array
+    """Float32 radians, and NaN where the input is void or masked."""
+    component: Array
+    """uint16 labels. Cells with one label are believed to be unwrapped consistently with each
+    other. Labels count from 1 by falling size, and 0 is void or unreliable."""
 
 
 def under_either_name(name: str, value: Array, alias: str, snaphu: dict[str, Any]) -> Array:
@@ -59,9 +70,12 @@ def check_target(name: str, target: Array, shape: list[int], kinds: str, expecte
         raise TypeError(f"{name} must be of {expected} type, not {target.dtype}.")
 
 
-def stored_in(target: Array, result: Array) -> Array:
+def stored_in(target: Array, ordered: Array, result: Array) -> Array:
+    """`ordered` is the target with the result's order of dimensions."""
     if target is None:
         return result
+    if is_instance(target, "xarray", "DataArray"):
+        result = ordered.copy(data=result).transpose(*target.dims).data
     target[(slice(None),) * len(target.shape)] = result
     return target
 
@@ -97,7 +111,7 @@ def unwrap(
     threads: int | None = None,
     memory: Memory = None,
     **snaphu: Any,
-) -> tuple[Array, Array]:
+) -> Unwrapped:
     """Unwraps phase by minimum-cost flow. It is called as `snaphu.unwrap` is.
 
     Args:
@@ -114,9 +128,7 @@ def unwrap(
         device, threads, memory: See `help(halocorr)`. A plane is unwrapped as a whole.
 
     Returns:
-        The unwrapped phase in float32 radians, which is NaN where the input is void or masked; and
-        uint16 labels. Cells with one label are believed to be unwrapped consistently with each
-        other. Labels count from 1 by falling size, and 0 is void or unreliable.
+        The unwrapped phase and the labels of its components, as a named tuple.
 
     Example:
         >>> ramp = 0.9 * np.indices((40, 50)).sum(0)
@@ -146,10 +158,11 @@ def unwrap(
             if mask is None
             else call.plane_for_each("mask", mask, Kind.MASK, len(planes))
         )
+        phase_target, label_target = call.in_order("unw", unw), call.in_order("conncomp", conncomp)
         if unw is not None:
-            check_target("unw", unw, shape, "f", "a floating-point")
+            check_target("unw", phase_target, shape, "f", "a floating-point")
         if conncomp is not None:
-            check_target("conncomp", conncomp, shape, "iu", "an integer")
+            check_target("conncomp", label_target, shape, "iu", "an integer")
         call.result_shapes.update(unwrapped=shape, component=shape)
         _core.unwrap(
             call,
@@ -157,4 +170,7 @@ def unwrap(
             number("nlooks", nlooks),
         )
         results = call.results()
-        return stored_in(unw, results["unwrapped"]), stored_in(conncomp, results["component"])
+        return Unwrapped(
+            stored_in(unw, phase_target, results["unwrapped"]),
+            stored_in(conncomp, label_target, results["component"]),
+        )
