@@ -305,7 +305,8 @@ std::vector<double> Deconvolver::flux_of(std::span<const float> sums, bool refin
   return flux;
 }
 
-void Deconvolver::add_doubts(std::span<const float> sums, FluxDoubts& doubts) const {
+void Deconvolver::add_doubts(std::span<const float> sums, std::span<const double> flux,
+                             FluxDoubts& doubts) const {
   const std::vector<double> totals = add_rows(sums);
   std::vector<double> covered(planes());
   for (Index plane = 0; plane < planes(); ++plane)
@@ -314,8 +315,7 @@ void Deconvolver::add_doubts(std::span<const float> sums, FluxDoubts& doubts) co
   // The later rounds correct a few odd planes, but not a trend with the wavelength.
   const Index odd = planes() / 10;
   doubts.has_uneven_annulus |= covered[odd] < 0.9 * covered[planes() - 1 - odd];
-  doubts.has_faint_plane |=
-      std::ranges::any_of(flux_of(sums, false), [](double flux) { return flux < 0.1; });
+  doubts.has_faint_plane |= std::ranges::any_of(flux, [](double own) { return own < 0.1; });
 }
 
 std::vector<Message> FluxDoubts::warnings() const {

@@ -125,8 +125,9 @@ class Deconvolver {
   /// says whether `measure` had earlier fits. Throws an `InputError` if there is no starlight.
   [[nodiscard]] std::vector<double> flux_of(std::span<const float> sums, bool refined) const;
 
-  /// Adds what the `sums` that were measured without earlier fits show.
-  void add_doubts(std::span<const float> sums, FluxDoubts& doubts) const;
+  /// Adds what the `sums` that were measured without earlier fits, and their `flux`, show.
+  void add_doubts(std::span<const float> sums, std::span<const double> flux,
+                  FluxDoubts& doubts) const;
 
   /// Whether the annulus lacks pixels even if the cube has no holes. The flux then needs the
   /// further rounds that holes need.

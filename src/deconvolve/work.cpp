@@ -72,7 +72,7 @@ Stage MeasureWork::stage(Index exposure, int round, std::optional<int> owner) {
   measure.after = [this, owner](JobContext& context) {
     if (!owner) sums_.share(context.ranks);
     starlight_.flux = deconvolver_.flux_of(sums_.values(), refines_);
-    if (!refines_) deconvolver_.add_doubts(sums_.values(), starlight_.doubts);
+    if (!refines_) deconvolver_.add_doubts(sums_.values(), starlight_.flux, starlight_.doubts);
   };
   return measure;
 }

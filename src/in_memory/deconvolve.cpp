@@ -47,7 +47,7 @@ class CubeRun {
       if (normalises_flux) {
         const std::vector<float> sums = measure(earlier);
         flux_ = deconvolver_.flux_of(sums, round > 0);
-        if (round == 0) deconvolver_.add_doubts(sums, doubts_);
+        if (round == 0) deconvolver_.add_doubts(sums, flux_, doubts_);
       }
       needs_fit = fit(earlier) || deconvolver_.has_partial_annulus();
       std::swap(fits_, next_fits_);

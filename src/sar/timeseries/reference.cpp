@@ -69,9 +69,10 @@ Cell find_reference(const UnwrappedPairs& pairs, const TimeSeriesOptions& option
                     Observer& observer) {
   const std::optional<Cell> named =
       named_reference(options, pairs.shape(), pairs.rasters().georeferencing());
+  const PairSurvey survey = survey_of(pairs);
   if (!named) {
-    const auto [row, col] = choose_reference(survey_of(pairs));
-    check_coherences(survey_of(pairs), row);
+    const auto [row, col] = choose_reference(survey);
+    check_coherences(survey, row);
     const Cell chosen{row, col};
     observer.note(compose("using the cell {},{} as the reference. Name another with `reference`.",
                           chosen.row, chosen.col));
@@ -90,7 +91,7 @@ Cell find_reference(const UnwrappedPairs& pairs, const TimeSeriesOptions& option
     }
     if (entry.component && value_in(*entry.component) == 0) ++unlabelled;
   }
-  check_coherences(survey_of(pairs), named->row);
+  check_coherences(survey, named->row);
   if (unlabelled > 0) {
     observer.warn(
         compose("the reference is in no component in {} of the {} pairs, so its errors may be in "
