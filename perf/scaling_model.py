@@ -91,7 +91,7 @@ def draw(models: list[Model], rates: list[float], path: Path) -> None:
         for rate in rates:
             times = [model.seconds(gpus, rate) for gpus in GPUS]
             panel.loglog(GPUS, times, ".--", label=f"file system of {rate:g} GB/s")
-        panel.set_title(f"MODEL, not measured: {model.name}, {model.gigabytes:.0f} GB")
+        panel.set_title(f"MODEL, not measured\n{model.name}, {model.gigabytes:.0f} GB")
         panel.set(xlabel="GPUs", ylabel="seconds")
         panel.set_xticks(GPUS, map(str, GPUS))
         panel.set_xticks([], minor=True)
