@@ -22,7 +22,9 @@ PlaneTally tally_of(const float* values, Index count) {
   for (Index first = 0; first < count; first += at_once) {
     std::uint32_t valid = 0;
     std::uint32_t sum = 0;
-    for (Index i = first; i < std::min(first + at_once, count); ++i) {
+    const Index end = std::min(first + at_once, count);
+#pragma omp simd reduction(+ : valid, sum)
+    for (Index i = first; i < end; ++i) {
       valid += std::isnan(values[i * Stride]) ? 0 : 1;
       sum += stack::tally_steps(values[i * Stride]);
     }
