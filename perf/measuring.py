@@ -40,6 +40,11 @@ class Bench:
     def cols(self) -> int:
         return int(self.shape.split("x")[1])
 
+    @property
+    def record_samples(self) -> int:
+        """In each of two channels of int16."""
+        return int(self.record_gib * 2**28)
+
     def simulate(self, *words: object) -> None:
         output_of(self.bin / "halocorr", "simulate", *words)
 

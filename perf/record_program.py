@@ -80,7 +80,7 @@ def check_result(result: Path, repeats: int = 1) -> None:
 
 def measure(bench: Bench) -> tuple[Figures, Section]:
     record, result = bench.folder / "record.bin", bench.folder / "result.h5"
-    samples = int(bench.record_gib * 2**28)
+    samples = bench.record_samples
     bench.simulate("record", "-o", record, "--samples", samples)
 
     def run(count: int, *more: object) -> Figures:

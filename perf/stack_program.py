@@ -10,6 +10,12 @@ from results import Section
 
 DATES = 20
 LOOKS = (3, 9)
+OPTIONS = ["--pairs", "sequential:3", "--looks", "{}x{}".format(*LOOKS)]
+
+
+def shape_of_dates(bench: Bench) -> str:
+    """Each has about a third of the scene's rows."""
+    return f"{max(bench.rows // 3 // 300, 1) * 300}x{bench.cols}"
 
 
 def simulate(bench: Bench, name: str, shape: str) -> list[Path]:
@@ -54,14 +60,12 @@ def measure_long(bench: Bench) -> tuple[Figures, Section]:
 
 
 def measure(bench: Bench) -> tuple[Figures, Section]:
-    # Each date has about a third of the scene's rows.
-    shape = f"{max(bench.rows // 3 // 300, 1) * 300}x{bench.cols}"
+    shape = shape_of_dates(bench)
     stack, tiny = simulate(bench, "stack", shape), simulate(bench, "tiny", "64x64")
     result = bench.folder / "result.h5"
 
     def halocorr(images: list[Path]) -> Figures:
-        job = ["stack", *images, "--pairs", "sequential:3", "--looks", "{}x{}".format(*LOOKS)]
-        figures = timed_run(bench, result, *job)
+        figures = timed_run(bench, result, "stack", *images, *OPTIONS)
         check_result(images, result)
         result.unlink()
         return figures
