@@ -13,7 +13,7 @@ from pathlib import Path
 
 import coherence_program
 import stack_program
-from measuring import Bench, Figures, after_startup, default_bin, timed_run
+from measuring import Bench, Figures, add_bench_options, after_startup, timed_run
 from results import markdown
 
 
@@ -61,12 +61,7 @@ def main() -> None:
     add = parser.add_argument
     add("other", type=Path, help="the folder that holds the other build's program")
     add("--only", action="append", choices=JOBS, help="run this job; may be repeated")
-    add("--folder", type=Path, default=".", help="on the file system to measure (%(default)s)")
-    add("--shape", default="13509x21632", help="of the scene (%(default)s)")
-    add("--record-gib", type=float, default=16, help="size of the record (%(default)s)")
-    add("--repeats", type=int, default=20, help="of each run (%(default)s)")
-    add("--device", choices=["gpu", "cpu"], default="gpu")
-    add("--bin", type=Path, default=default_bin())
+    add_bench_options(parser, repeats=20)
     options = parser.parse_args()
     if options.repeats < 2:
         parser.error("--repeats must be at least 2, to estimate the error.")
@@ -74,8 +69,7 @@ def main() -> None:
     columns = ["job", "seconds", "other, median", "this, median", "mean difference"]
     for name in options.only or JOBS:
         with tempfile.TemporaryDirectory(prefix="halocorr-perf-", dir=options.folder) as folder:
-            sizes = options.shape, options.repeats, options.device, options.record_gib
-            bench = Bench(options.bin, Path(folder), *sizes, Path(folder), {})
+            bench = Bench.of(options, Path(folder), kept=Path(folder), peers={})
             builds = [dataclasses.replace(bench, bin=options.other), bench]
             runs = in_turns(builds, JOBS[name](bench))
         rows = [

@@ -1,5 +1,6 @@
 """What the benchmarks share: running programs and timing them."""
 
+import argparse
 import importlib.util
 import json
 import os
@@ -32,6 +33,12 @@ class Bench:
     peers: Figures
     """What earlier parts of this run have measured of other programs."""
 
+    @classmethod
+    def of(cls, options: argparse.Namespace, folder: Path, kept: Path, peers: Figures) -> "Bench":
+        """From the options of `add_bench_options`."""
+        sizes = options.shape, options.repeats, options.device, options.record_gib
+        return cls(options.bin, folder, *sizes, kept, peers)
+
     @property
     def rows(self) -> int:
         return int(self.shape.split("x")[0])
@@ -60,6 +67,16 @@ def default_bin() -> Path:
     """A bundle's programs, or else those of the build."""
     bundled = HERE.parent / "bin"
     return bundled if bundled.is_dir() else HERE.parent / "build/bin"
+
+
+def add_bench_options(parser: argparse.ArgumentParser, repeats: int) -> None:
+    add = parser.add_argument
+    add("--folder", type=Path, default=".", help="on the file system to measure (%(default)s)")
+    add("--shape", default="13509x21632", help="of the scene (%(default)s)")
+    add("--record-gib", type=float, default=16, help="size of the long record (%(default)s)")
+    add("--repeats", type=int, default=repeats, help="of each whole run (%(default)s)")
+    add("--device", choices=["gpu", "cpu"], default="gpu", help="cpu leaves out the kernels")
+    add("--bin", type=Path, default=default_bin())
 
 
 def output_of(*words: object) -> str:

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import Bench, Figures, default_bin, output_of
+from measuring import Bench, Figures, add_bench_options, output_of
 from parts import PARTS
 from results import table_of
 
@@ -22,13 +22,8 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--only", action="append", choices=PARTS, help="run this part; may be repeated")
     add("--json", type=Path, default="perf.json", help="where the figures go (%(default)s)")
-    add("--folder", type=Path, default=".", help="on the file system to measure (%(default)s)")
     add("--keep", type=Path, help="a folder in which stacks are simulated once, for later runs too")
-    add("--shape", default="13509x21632", help="of the scene (%(default)s)")
-    add("--record-gib", type=float, default=16, help="size of the long record (%(default)s)")
-    add("--repeats", type=int, default=3, help="of each whole run (%(default)s)")
-    add("--device", choices=["gpu", "cpu"], default="gpu", help="cpu leaves out the kernels")
-    add("--bin", type=Path, default=default_bin())
+    add_bench_options(parser, repeats=3)
     return parser.parse_args()
 
 
@@ -45,8 +40,7 @@ def main() -> int:
     peers: Figures = {}
     for name in parts:
         with tempfile.TemporaryDirectory(dir=scratch.name) as folder:
-            sizes = options.shape, options.repeats, options.device, options.record_gib
-            bench = Bench(options.bin, Path(folder), *sizes, kept, peers)
+            bench = Bench.of(options, Path(folder), kept, peers)
             figures, section = pkgutil.resolve_name(PARTS[name])(bench)
         results |= {name: {**figures, "table": dataclasses.asdict(section)}}
         options.json.write_text(json.dumps(results, indent=2) + "\n")

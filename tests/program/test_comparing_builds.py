@@ -21,9 +21,8 @@ def test_each_job_runs_on_the_other_build_and_is_listed_under_it():
     assert done.returncode == 0, done.stderr
 
     # The first run of each job only warms up.
-    assert Path("calls").read_text().split() == 3 * ["coherence"] + 3 * ["stack"] + 3 * [
-        "correlate"
-    ]
+    calls = Path("calls").read_text().split()
+    assert calls == 3 * ["coherence"] + 3 * ["stack"] + 3 * ["correlate"]
     rows = [line.split(" | ") for line in done.stdout.splitlines() if "whole process" in line]
     assert [row[0] for row in rows] == ["| scene", "| stack", "| record"]
     assert all(float(row[2]) >= 0.3 for row in rows)
