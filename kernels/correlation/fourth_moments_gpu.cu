@@ -1,105 +1,175 @@
 // Fourth moments on the FP64 tensor cores. They are the outer product of the distinct products
 // a[i] a[j] with the products b[m] b[n], which are formed in registers and never stored.
 //
-// A warp takes one unit and one 40x40 part of the result; at a period of 8 there is only one. It
-// demodulates a stage of segments into shared memory, and leaves waiting for the loads to
-// the other warps: fetching ahead takes registers, and so warps, and was slower.
+// A warp takes one unit and one 40x40 part of the result; up to a period of 8 there is only one.
+// It demodulates a stage of segments into shared memory, and adds them in chunks of eight.
 
 #include "kernels/correlation/warp_gpu.cuh"
 
 namespace halocorr::correlation {
 namespace {
 
-constexpr int block_warps = 2;
-constexpr int side = 5;  ///< Fragments along each side of a warp's part.
-constexpr int lane_values = 8;
-constexpr int stage_values = lane_values * warp_threads;
+constexpr int resident_warps = 12;  ///< On a multiprocessor. More would leave too few registers.
+constexpr int side = 5;             ///< Fragments along each side of a warp's part.
+constexpr int part_pairs = 8 * side;
+constexpr int chunk_segments = 8;
+
+/// A *row* of a stage is one position in the segments of one chunk. Its item k holds the values of
+/// segments k and k + 4, which is what lane 4 g + k gives the tensor cores.
+constexpr int row_items = 4;
+constexpr int stage_rows = max_fourth_moment_period;
+constexpr int lane_items = stage_rows * row_items / warp_threads;
+
+struct Stage {
+  double2 a[stage_rows * row_items];
+  double2 b[stage_rows * row_items];
+};
+
+union WarpMemory {
+  Stage stage;
+  double part[part_pairs][part_pairs];
+};
 
 template <typename Tile>
 struct FourthLaunch {
   Tile tile;
   Limbs* out;
-  int parts;           ///< Along each side of the result.
-  int stage_segments;  ///< A multiple of eight.
+  int parts;  ///< Along each side of the result.
 };
 
-/// A stage's demodulated values, position by position.
-struct Stage {
-  double a[stage_values + 4 * max_fourth_moment_period];
-  double b[stage_values + 4 * max_fourth_moment_period];
+__device__ __forceinline__ int own_lane() { return static_cast<int>(threadIdx.x % warp_threads); }
+
+/// An item of a chunk. Holding its place in bytes saves an instruction for each load.
+class ItemPlace {
+ public:
+  ItemPlace() = default;
+  __device__ explicit ItemPlace(int position)
+      : bytes_((position * row_items + own_lane() % row_items) * int{sizeof(double2)}) {}
+
+  [[nodiscard]] __device__ __forceinline__ double2 in(const double2* chunk) const {
+    return *reinterpret_cast<const double2*>(reinterpret_cast<const char*>(chunk) + bytes_);
+  }
+
+ private:
+  int bytes_;
 };
 
-/// Four more than a multiple of eight, so that the four segments of neighbouring positions fall
-/// into different banks.
-__device__ __forceinline__ int pitch_of(int stage_segments) { return stage_segments | 4; }
+__device__ __forceinline__ double2 times(double2 x, double2 y) { return {x.x * y.x, x.y * y.y}; }
 
-/// Fills a stage from the segments at `start`, with zeros beyond the last.
+/// A lane's share of a stage, on its way from memory.
 template <typename Cursor>
-__device__ __forceinline__ void demodulate(const Cursor& start, int segments_left,
-                                           int stage_segments, Stage& stage) {
-  const int period = start.period;
-  const auto for_values = [&](const auto& visit) {
-    int lane = static_cast<int>(threadIdx.x) % warp_threads;
-    // Opaque, or the compiler keeps all these indices in registers that the sums need.
-    asm volatile("" : "+r"(lane));
-    const int reciprocal = 65535 / period + 1;
+class Incoming {
+ public:
+  /// Starts the loads for one item. Of the segments from `start` on, so many exist.
+  __device__ __forceinline__ void fetch(int item, const Cursor& start, int segment, int position,
+                                        int segments) {
+    first_[item] = start.load(segment, position, segment < segments);
+    second_[item] = start.load(segment + row_items, position, segment + row_items < segments);
+  }
+
+  __device__ __forceinline__ void demodulate_into(Stage& stage) const {
 #pragma unroll
-    for (int v = 0; v < lane_values; ++v) {
-      const int index = v * warp_threads + lane;
-      const int segment = index * reciprocal >> 16;
-      visit(v, segment, index - segment * period);
+    for (int i = 0; i < lane_items; ++i) {
+      stage.a[i * warp_threads + own_lane()] = {first_[i].a(), second_[i].a()};
+      stage.b[i * warp_threads + own_lane()] = {first_[i].b(), second_[i].b()};
     }
-  };
-  typename Cursor::Loaded loaded[lane_values];
-  for_values([&](int v, int segment, int position) {
-    loaded[v] = start.load(segment, position, segment < min(segments_left, stage_segments));
-  });
-  for_values([&](int v, int segment, int position) {
-    if (segment >= stage_segments) return;
-    const int slot = position * pitch_of(stage_segments) + segment;
-    stage.a[slot] = loaded[v].a();
-    stage.b[slot] = loaded[v].b();
-  });
-}
+  }
 
-/// Where a lane finds the two factors of its product in each fragment along one side.
-struct Factors {
-  int2 offsets[side];  ///< In bytes, which saves an instruction for each load.
+ private:
+  typename Cursor::Loaded first_[lane_items];
+  typename Cursor::Loaded second_[lane_items];
+};
 
-  __device__ Factors(int first_pair, int pairs, int pitch) {
-    const int lane = static_cast<int>(threadIdx.x) % warp_threads;
-    const auto offset = [&](int position) {
-      return (position * pitch + lane % 4) * int{sizeof(double)};
-    };
+// A *pairing* says which pair of positions each element of the fragments along one side of a part
+// stands for. It fetches a lane's share of a stage, and forms the lane's products.
+
+/// For any period: the pairs in the order of the result.
+class PairsInOrder {
+ public:
+  static constexpr int fixed_period = 0;  ///< None.
+
+  __device__ PairsInOrder(int first_pair, int pairs) {
 #pragma unroll
     for (int f = 0; f < side; ++f) {
-      const int2 positions = pair_at(min(first_pair + 8 * f + lane / 4, pairs - 1));
-      offsets[f] = {offset(positions.x), offset(positions.y)};
+      const int2 positions = pair_at(min(first_pair + pair_in_part(f, own_lane() / 4), pairs - 1));
+      first_[f] = ItemPlace(positions.x);
+      second_[f] = ItemPlace(positions.y);
     }
   }
 
-  /// For the lane's segment, and for the one four later.
-  __device__ __forceinline__ double2 products(const double* values, int f) const {
-    const auto at = [&](int offset) {
-      return reinterpret_cast<const double*>(reinterpret_cast<const char*>(values) + offset);
-    };
-    const double* const x = at(offsets[f].x);
-    const double* const y = at(offsets[f].y);
-    return {x[0] * y[0], x[4] * y[4]};
+  __device__ static int pair_in_part(int fragment, int element) { return 8 * fragment + element; }
+
+  template <typename Cursor>
+  __device__ __forceinline__ static void fetch(Incoming<Cursor>& to, const Cursor& start,
+                                               int segments) {
+    int lane = own_lane();
+    // Opaque, or the compiler keeps all these indices in registers that the sums need.
+    asm volatile("" : "+r"(lane));
+    const int reciprocal = 65535 / start.period + 1;
+#pragma unroll
+    for (int i = 0; i < lane_items; ++i) {
+      const int row = i * (warp_threads / row_items) + lane / row_items;
+      const int chunk = row * reciprocal >> 16;
+      to.fetch(i, start, chunk * chunk_segments + lane % row_items, row - chunk * start.period,
+               segments);
+    }
   }
+
+  [[nodiscard]] __device__ __forceinline__ double2 product(const double2* chunk, int f) const {
+    return times(first_[f].in(chunk), second_[f].in(chunk));
+  }
+
+ private:
+  ItemPlace first_[side];
+  ItemPlace second_[side];
+};
+
+/// For the default period. Element g of fragment f pairs position g with the one f further round a
+/// ring. A lane's five products then share a factor, which halves its loads.
+class PairsRoundRing {
+ public:
+  static constexpr int fixed_period = 8;
+
+  __device__ PairsRoundRing(int /*first_pair*/, int /*pairs*/) {
+#pragma unroll
+    for (int f = 0; f < side; ++f) places_[f] = ItemPlace((own_lane() / 4 + f) % fixed_period);
+  }
+
+  /// The last fragment has each of its pairs twice.
+  __device__ static int pair_in_part(int fragment, int element) {
+    return static_cast<int>(pair_index(element, (element + fragment) % fixed_period));
+  }
+
+  template <typename Cursor>
+  __device__ __forceinline__ static void fetch(Incoming<Cursor>& to, Cursor start, int segments) {
+    const int segment = own_lane() % row_items;
+    start.advance(segment, own_lane() / row_items);
+#pragma unroll
+    for (int i = 0; i < lane_items; ++i)
+      to.fetch(i, start, i * chunk_segments, 0, segments - segment);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ double2 product(const double2* chunk, int f) const {
+    return times(places_[0].in(chunk), places_[f].in(chunk));
+  }
+
+ private:
+  ItemPlace places_[side];
 };
 
 /// The fragments of the last row are kept transposed, so that they too can be added in pairs.
-__device__ __forceinline__ void add_eight_segments(const double* a, const double* b,
-                                                   const Factors& rows, const Factors& cols,
-                                                   Fragment (&sums)[side][side]) {
+template <typename Pairing>
+__device__ __forceinline__ void add_chunk(const double2* a, const double2* b, const Pairing& rows,
+                                          const Pairing& cols, Fragment (&sums)[side][side]) {
   double2 of_a[side];
   double2 of_b[side];
 #pragma unroll
   for (int f = 0; f < side; ++f) {
-    of_a[f] = rows.products(a, f);
-    of_b[f] = cols.products(b, f);
+    of_a[f] = rows.product(a, f);
+    of_b[f] = cols.product(b, f);
   }
+  // The corner's two steps are apart, because the second waits for the first.
+  sums[4][4].add(of_b[4].x, of_a[4].x);
 #pragma unroll
   for (int c = 0; c < side; ++c) {
     add_to_both(sums[0][c], sums[1][c], of_a[0], of_a[1], of_b[c]);
@@ -107,64 +177,89 @@ __device__ __forceinline__ void add_eight_segments(const double* a, const double
   }
   add_to_both(sums[4][0], sums[4][1], of_b[0], of_b[1], of_a[4]);
   add_to_both(sums[4][2], sums[4][3], of_b[2], of_b[3], of_a[4]);
-  sums[4][4].add(of_b[4].x, of_a[4].x);
   sums[4][4].add(of_b[4].y, of_a[4].y);
 }
 
-template <typename Tile>
-__global__ void __launch_bounds__(block_warps* warp_threads, 6)
-    sum_pair_products(const __grid_constant__ FourthLaunch<Tile> launch) {
-  __shared__ Stage stages[block_warps];
-  Stage& stage = stages[threadIdx.x / warp_threads];
-  const Tile& tile = launch.tile;
-  const Index task = Index{blockIdx.x} * block_warps + threadIdx.x / warp_threads;
-  const Index unit = tile.units.begin + task / (launch.parts * launch.parts);
-  if (unit >= tile.units.end) return;
-
-  const int period = static_cast<int>(tile.cuts.period);
-  const int pairs = static_cast<int>(pair_count(period));
-  const int first_row = static_cast<int>(task / launch.parts % launch.parts) * 8 * side;
-  const int first_col = static_cast<int>(task % launch.parts) * 8 * side;
-  const Factors rows(first_row, pairs, pitch_of(launch.stage_segments));
-  const Factors cols(first_col, pairs, pitch_of(launch.stage_segments));
-  const Range segments = segments_in_tile(tile, unit);
-
-  Fragment sums[side][side] = {};
-  SegmentCursor<Tile> next(tile, segments.begin, period);
-  for (int left = static_cast<int>(segments.size()); left > 0; left -= launch.stage_segments) {
-    demodulate(next, left, launch.stage_segments, stage);
-    __syncwarp();
-    next.advance(launch.stage_segments);
-#pragma unroll 1
-    for (int s = 0; s < min(left, launch.stage_segments); s += 8) {
-      add_eight_segments(stage.a + s, stage.b + s, rows, cols, sums);
-    }
-    __syncwarp();
-  }
-
-  Limbs* const block = launch.out + block_in_tile(tile, unit) * pairs * pairs;
-  const int lane = static_cast<int>(threadIdx.x) % warp_threads;
+/// Puts a warp's sums in the order of the result, so that its atomic additions coalesce.
+template <typename Pairing>
+__device__ __forceinline__ void arrange(const Fragment (&sums)[side][side],
+                                        double (&part)[part_pairs][part_pairs]) {
 #pragma unroll
   for (int i = 0; i < 2 * side * side; ++i) {
     const int r = i / (2 * side);
     const int c = i / 2 % side;
-    const int down = lane / 4;
-    const int across = 2 * (lane % 4) + i % 2;
-    const int row = first_row + 8 * r + (r < side - 1 ? down : across);
-    const int col = first_col + 8 * c + (r < side - 1 ? across : down);
-    if (row >= pairs || col >= pairs) continue;
-    add_fourth_order(tile, block[row * pairs + col], sums[r][c].sums[i % 2], AddAtomically{});
+    const int down = own_lane() / 4;
+    const int across = 2 * (own_lane() % 4) + i % 2;
+    const int row = Pairing::pair_in_part(r, r < side - 1 ? down : across);
+    const int col = Pairing::pair_in_part(c, r < side - 1 ? across : down);
+    part[row][col] = sums[r][c].sums[i % 2];
+  }
+}
+
+template <typename Pairing, typename Tile>
+__global__ void __launch_bounds__(warp_threads, resident_warps)
+    sum_pair_products(const __grid_constant__ FourthLaunch<Tile> launch) {
+  __shared__ WarpMemory memory;
+  const Tile& tile = launch.tile;
+  const unsigned task = blockIdx.x;
+  constexpr bool is_fixed = Pairing::fixed_period > 0;
+  const int parts = is_fixed ? 1 : launch.parts;
+  const Index unit = tile.units.begin + task / (parts * parts);
+
+  const int period = is_fixed ? Pairing::fixed_period : static_cast<int>(tile.cuts.period);
+  const int pairs = static_cast<int>(pair_count(period));
+  const int first_row = static_cast<int>(task / parts % parts) * part_pairs;
+  const int first_col = static_cast<int>(task % parts) * part_pairs;
+  const Pairing rows(first_row, pairs);
+  const Pairing cols(first_col, pairs);
+  const int stage_chunks = stage_rows / period;
+  const int stage_segments = stage_chunks * chunk_segments;
+  const Range segments = segments_in_tile(tile, unit);
+
+  Fragment sums[side][side] = {};
+  SegmentCursor<Tile> next(tile, segments.begin, period);
+  Incoming<SegmentCursor<Tile>> incoming;
+  const auto fetch = [&](int left) { Pairing::fetch(incoming, next, min(left, stage_segments)); };
+  // Only a fixed period leaves the registers to fetch one stage while another is added.
+  if (is_fixed) fetch(static_cast<int>(segments.size()));
+  for (int left = static_cast<int>(segments.size()); left > 0; left -= stage_segments) {
+    if (!is_fixed) fetch(left);
+    incoming.demodulate_into(memory.stage);
+    __syncwarp();
+    next.advance(stage_segments);
+    if (is_fixed) fetch(left - stage_segments);
+#pragma unroll is_fixed ? lane_items : 1
+    for (int chunk = 0; chunk < stage_chunks; ++chunk) {
+      const int first = chunk * period * row_items;
+      add_chunk(memory.stage.a + first, memory.stage.b + first, rows, cols, sums);
+    }
+    __syncwarp();
+  }
+
+  arrange<Pairing>(sums, memory.part);
+  __syncwarp();
+  Limbs* const out =
+      launch.out + (block_in_tile(tile, unit) * pairs + first_row) * pairs + first_col;
+  const int height = min(pairs - first_row, part_pairs);
+  const int width = min(pairs - first_col, part_pairs);
+#pragma unroll 1
+  for (int i = own_lane(); i < height * part_pairs; i += warp_threads) {
+    const int row = i / part_pairs;
+    const int col = i % part_pairs;
+    if (col < width)
+      add_fourth_order(tile, out[row * pairs + col], memory.part[row][col], AddAtomically{});
   }
 }
 
 template <typename Tile>
 void launch_pair_products(const Stream& stream, const Tile& tile, Limbs* out) {
-  const Index parts = ceil_div(pair_count(tile.cuts.period), 8 * side);
-  const Index stage_segments = round_down(stage_values / tile.cuts.period, 8);
-  launch_kernel(
-      stream, sum_pair_products<Tile>,
-      {ceil_div(tile.units.size() * parts * parts, block_warps), block_warps * warp_threads, 0},
-      FourthLaunch<Tile>{tile, out, static_cast<int>(parts), static_cast<int>(stage_segments)});
+  const Index parts = ceil_div(pair_count(tile.cuts.period), part_pairs);
+  launch_kernel(stream,
+                tile.cuts.period == PairsRoundRing::fixed_period
+                    ? sum_pair_products<PairsRoundRing, Tile>
+                    : sum_pair_products<PairsInOrder, Tile>,
+                {tile.units.size() * parts * parts, warp_threads, 0},
+                FourthLaunch<Tile>{tile, out, static_cast<int>(parts)});
 }
 
 }  // namespace

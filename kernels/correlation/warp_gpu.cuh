@@ -41,7 +41,9 @@ struct SegmentCursor<SegmentTile> {
         absent(static_cast<std::uint16_t>(tile.lowest_a + 1) |
                static_cast<unsigned>(tile.lowest_b + 1) << 16U) {}
 
-  __device__ __forceinline__ void advance(int segments) { start += segments * 2 * period; }
+  __device__ __forceinline__ void advance(int segments, int positions = 0) {
+    start += segments * 2 * period + positions;
+  }
 
   [[nodiscard]] __device__ __forceinline__ Loaded load(int segment, int position,
                                                        bool exists) const {
@@ -66,7 +68,9 @@ struct SegmentCursor<ResampledTile> {
       : start(reinterpret_cast<const float2*>(tile.differences.data()) + segment * width),
         period(width) {}
 
-  __device__ __forceinline__ void advance(int segments) { start += segments * period; }
+  __device__ __forceinline__ void advance(int segments, int positions = 0) {
+    start += segments * period + positions;
+  }
 
   [[nodiscard]] __device__ __forceinline__ Loaded load(int segment, int position,
                                                        bool exists) const {
