@@ -133,11 +133,34 @@ __device__ __forceinline__ void for_real_rows(const RasterView& raster, ChunkPla
   for (int t = 0; t < chunk_rows; ++t) use(t, unless_marked(values[t], raster.encoding.no_data));
 }
 
+/// Whether a tile's samples can be used as they are stored, with no mask or phase to apply.
+__device__ __forceinline__ bool is_plain(const SlcTile& tile) {
+  const auto is_native = [](const Encoding& encoding) {
+    return encoding.type == SampleType::complex64 && !encoding.big_endian &&
+           !marks_complex_samples(encoding.no_data);
+  };
+  return is_native(tile.reference.encoding) && is_native(tile.secondary.encoding) && !tile.mask &&
+         !tile.phase;
+}
+
+/// Whether all of a chunk's powers are positive and finite. Their bits are in the same order as
+/// their values, with NaN last, and integers can be compared three at a time.
+__device__ __forceinline__ bool has_ordinary_powers(const Chunk& chunk) {
+  unsigned least = ~0U;
+  unsigned most = 0;
+  for (const Sums& sums : chunk.sums) {
+    least = __vimin3_u32(least, __float_as_uint(sums.p), __float_as_uint(sums.q));
+    most = __vimax3_u32(most, __float_as_uint(sums.p), __float_as_uint(sums.q));
+  }
+  return least > 0 && most <= __float_as_uint(largest_float);
+}
+
 /// One column of a tile's samples. `fetch` starts the loads of a chunk and `take` completes them;
 /// other work can go in between.
 class SampleColumn {
  public:
-  __device__ SampleColumn(const SlcTile& tile, Index col) : tile_(tile), col_(col) {}
+  __device__ SampleColumn(const SlcTile& tile, Index col)
+      : tile_(tile), col_(col), is_plain_(is_plain(tile)) {}
 
   /// `row` counts from the start of the tile.
   __device__ __forceinline__ void fetch(Index row, RowBits live) {
@@ -148,18 +171,19 @@ class SampleColumn {
   }
 
   __device__ __forceinline__ Chunk take() {
-    reference_.decode(tile_.reference.encoding);
-    secondary_.decode(tile_.secondary.encoding);
+    if (!is_plain_) {
+      reference_.decode(tile_.reference.encoding);
+      secondary_.decode(tile_.secondary.encoding);
+    }
     Chunk chunk;
     chunk.valid = live_;
-    // Positive, finite powers prove a sample valid. Only the rare others get the full rule.
-    RowBits doubtful = 0;
 #pragma unroll
-    for (int t = 0; t < chunk_rows; ++t) {
-      const Sums sums = chunk.sums[t] = products(reference_[t], secondary_[t]);
-      if (!(fminf(sums.p, sums.q) > 0 && sums.p + sums.q <= largest_float)) doubtful |= 1U << t;
+    for (int t = 0; t < chunk_rows; ++t) chunk.sums[t] = products(reference_[t], secondary_[t]);
+    if (live_ != 0 && !has_ordinary_powers(chunk)) {
+      chunk.valid &= ~void_rows(chunk);
+    } else if (is_plain_) {
+      return chunk;
     }
-    if ((doubtful & live_) != 0) chunk.valid &= ~void_rows(chunk, doubtful & live_);
 
     if (tile_.mask) {
       for_real_rows(tile_.mask, place(tile_.mask), [&](int t, double value) {
@@ -186,15 +210,18 @@ class SampleColumn {
     return {row_ * raster.pitch() + col_, raster.pitch(), live_};
   }
 
-  __device__ __forceinline__ RowBits void_rows(const Chunk& chunk, RowBits doubtful) const {
+  /// Positive, finite powers prove a sample valid. Only the rare others get the full rule.
+  __device__ __forceinline__ RowBits void_rows(const Chunk& chunk) const {
     RowBits voids = 0;
+    RowBits doubtful = 0;
 #pragma unroll
     for (int t = 0; t < chunk_rows; ++t) {
-      if (isnan(chunk.sums[t].p + chunk.sums[t].q)) voids |= 1U << t;
+      const Sums sums = chunk.sums[t];
+      if (isnan(sums.p + sums.q)) voids |= 1U << t;
+      if (!(fminf(sums.p, sums.q) > 0 && sums.p + sums.q <= largest_float)) doubtful |= 1U << t;
     }
-    for (RowBits rest = doubtful & ~voids; rest != 0; rest &= rest - 1) {
+    for (RowBits rest = doubtful & live_ & ~voids; rest != 0; rest &= rest - 1) {
       const int t = __ffs(static_cast<int>(rest)) - 1;
-
       if (is_void(tile_.reference, row_ + t, col_) || is_void(tile_.secondary, row_ + t, col_)) {
         voids |= 1U << t;
       }
@@ -204,6 +231,7 @@ class SampleColumn {
 
   const SlcTile& tile_;
   Index col_;
+  bool is_plain_;
   Index row_ = 0;
   RowBits live_ = 0;
   StoredSamples reference_;
