@@ -41,20 +41,14 @@ void refuse_lone_tasks() {
       environment_count("SLURM_PROCID").value_or(0) == speaker);
 }
 
-/// The user's own settings stand.
-void set_default(const char* name, const char* value) {
-  if (setenv(name, value, 0) == 0) return;
-  throw RunError(fmt::format("cannot set {}: {}.", name, system_message(errno)));
-}
-
 /// A process on its own has no use for Open MPI's helper daemon or its search for networks, which
 /// take longer than a small job.
 void prefer_quick_start() {
-  set_default("OMPI_MCA_ess_singleton_isolated", "1");
-  set_default("OMPI_MCA_pml", "ob1");
-  set_default("OMPI_MCA_btl", "self");
+  default_environment("OMPI_MCA_ess_singleton_isolated", "1");
+  default_environment("OMPI_MCA_pml", "ob1");
+  default_environment("OMPI_MCA_btl", "self");
   // Without the daemon, all such processes would share one, and remove it under one another.
-  set_default("OMPI_MCA_orte_create_session_dirs", "0");
+  default_environment("OMPI_MCA_orte_create_session_dirs", "0");
 }
 
 /// Starts MPI, and returns its level of thread support. In a Slurm step that has no process
@@ -69,7 +63,7 @@ int initialise([[maybe_unused]] bool launched) {
     throw RunError(fmt::format("cannot unset {}: {}.", step, system_message(errno)));
   int provided = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "start");
-  if (hidden) set_default(step, hidden->c_str());
+  if (hidden) default_environment(step, hidden->c_str());
   return provided;
 }
 
@@ -86,6 +80,11 @@ std::optional<long> environment_count(const char* name) {
   return text == nullptr ? std::nullopt : parse_count(text);
 }
 
+void default_environment(const char* name, const char* value) {
+  if (setenv(name, value, 0) == 0) return;
+  throw RunError(fmt::format("cannot set {}: {}.", name, system_message(errno)));
+}
+
 void start_mpi() {
   const bool launched = started_by_launcher();
 #ifdef OPEN_MPI
@@ -94,7 +93,7 @@ void start_mpi() {
 #endif
   if (!launched) prefer_quick_start();
   // Nothing here uses shared file pointers, and these two components crash on long paths.
-  set_default("OMPI_MCA_sharedfp", "^sm,lockedfile");
+  default_environment("OMPI_MCA_sharedfp", "^sm,lockedfile");
 
   const int provided = initialise(launched);
   check_mpi(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "set its error handler");

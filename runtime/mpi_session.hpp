@@ -12,6 +12,9 @@ bool started_by_launcher();
 /// The environment variable `name` as a whole number.
 std::optional<long> environment_count(const char* name);
 
+/// Sets the environment variable `name`, unless the user has. Call it before any thread starts.
+void default_environment(const char* name, const char* value);
+
 /// Several Slurm tasks that MPI does not join up, each of which would do all of the work.
 class LoneTaskError : public InputError {
  public:

@@ -105,6 +105,8 @@ ExitStatus run_program(const std::vector<Command>& commands,
     reserve_standard_output();
     block_write_signals();
     StopSignals::hold();
+    // CUDA's default of eight work queues takes longer to set up and take down, and is no faster.
+    default_environment("CUDA_DEVICE_MAX_CONNECTIONS", "4");
     start_hdf5();
     start_mpi();
     return run_on_all_ranks(commands, words, clock);
