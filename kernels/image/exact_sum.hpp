@@ -125,7 +125,7 @@ struct Window {
   }
 
   /// Adds one value to the units of each level, which have room for 2^18, and returns the rest.
-  HALOCORR_SHARED double split(double value, std::int64_t& upper, std::int64_t& lower) const {
+  double split(double value, std::int64_t& upper, std::int64_t& lower) const {
     double high = bias(0);
     double low = bias(1);
     const double rest = absorb(low, absorb(high, value));

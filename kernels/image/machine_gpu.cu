@@ -1,4 +1,5 @@
 #include "kernels/common/launch.cuh"
+#include "kernels/image/bins_gpu.cuh"
 #include "kernels/image/reducers_gpu.cuh"
 
 namespace halocorr::image::detail {
@@ -124,6 +125,7 @@ __global__ __launch_bounds__(conclusion_threads) void conclusion_kernel(Conclusi
 
 struct SpreadRequest {
   Binning binning;
+  BinFinder bins;
   Spread* out;
 };
 
@@ -131,15 +133,15 @@ __global__ __launch_bounds__(block_threads, blocks_together) void spread_kernel(
     const __grid_constant__ Job<SpreadRequest> job) {
   // Copies of the histogram, so that few threads of a warp meet in one bank.
   constexpr int copies = 16;
-  __shared__ std::array<unsigned, bin_count * copies> counts;
+  __shared__ std::array<std::array<unsigned, copies>, bin_count> counts;
   __shared__ ExactSum squares;
-  for (int i = static_cast<int>(threadIdx.x); i < std::ssize(counts); i += block_threads)
-    counts[i] = 0;
+  for (unsigned i = threadIdx.x; i < bin_count * copies; i += block_threads)
+    counts[i / copies][i % copies] = 0;
   clear_block_sum(squares);
 
   const Binning& binning = job.request.binning;
   WindowSum sum{binning.window};
-  unsigned* const own_counts = &counts[threadIdx.x % copies];
+  const unsigned own_copy = threadIdx.x % copies;
   int batches = 0;
   run_program(job.program, [&](Batch /*batch*/, Values& values) {
     if (binning.scale != 1) unrolled([&](int i) { values[i] *= binning.scale; });
@@ -153,31 +155,32 @@ __global__ __launch_bounds__(block_threads, blocks_together) void spread_kernel(
         replaced += is_finite(values[i]) ? 0 : 1;
         values[i] = is_finite(values[i]) ? values[i] : binning.mean;
       });
-      atomicSub(own_counts + binning.bin(binning.mean) * copies, replaced);
+      atomicSub(&counts[binning.bin(binning.mean)][own_copy], replaced);
     }
-    unrolled([&](int i) {
-      atomicAdd(own_counts + binning.bin(values[i]) * copies, 1);
-      binning.window.split(binning.square(values[i]), sum.upper, sum.lower);
-    });
+    job.request.bins.for_each(binning, values,
+                              [&](int bin) { atomicAdd(&counts[bin][own_copy], 1); });
+    unrolled([&](int i) { values[i] = binning.square(values[i]); });
+    sum.add_rounded(values);
     if (++batches % WindowSum::most_batches == 0) sum.flush(squares);
   });
   sum.flush(squares);
   add_block_sum(squares, job.request.out->squares);
   for (int bin = static_cast<int>(threadIdx.x); bin < bin_count; bin += block_threads) {
     Index count = 0;
-    for (int copy = 0; copy < copies; ++copy) count += counts[bin * copies + (bin + copy) % copies];
+    for (int copy = 0; copy < copies; ++copy) count += counts[bin][(bin + copy) % copies];
     AddAtomically{}(job.request.out->counts[bin], count);
   }
 }
 
-/// Starts as many blocks as run at once, and returns how many.
+/// Starts as many blocks as run at once, or `least_blocks` if that is more, and returns how many.
 template <typename Request>
 Index launch(const Stream& stream, void (*kernel)(Job<Request>), Program program,
-             const Request& request) {
+             const Request& request, Index least_blocks = 0) {
   static_assert(sizeof(Job<Request>) <= 4096);
   const int shared_bytes = plan_shared_memory(program, allow_all_shared_memory(kernel));
-  const Index blocks = std::min({ceil_div(program.pixels.size(), block_pixels), max_blocks,
-                                 resident_blocks(kernel, block_threads, shared_bytes)});
+  const Index at_once = std::min({ceil_div(program.pixels.size(), block_pixels), max_blocks,
+                                  resident_blocks(kernel, block_threads, shared_bytes)});
+  const Index blocks = std::max(at_once, least_blocks);
   launch_kernel(stream, kernel, {blocks, block_threads, shared_bytes}, {program, request});
   return blocks;
 }
@@ -185,7 +188,10 @@ Index launch(const Stream& stream, void (*kernel)(Job<Request>), Program program
 }  // namespace
 
 void store_on_gpu(const Stream& stream, const Program& program, const Target& target) {
-  launch(stream, store_kernel, program, target);
+  // These blocks have nothing to add up at their end, and short ones share the work more evenly.
+  constexpr Index block_batches = 8;
+  launch(stream, store_kernel, program, target,
+         program.pixels.size() / (block_batches * block_pixels));
 }
 
 void summarise_on_gpu(const Stream& stream, const Program& program, const SummaryRequest& request) {
@@ -197,7 +203,7 @@ void summarise_on_gpu(const Stream& stream, const Program& program, const Summar
 void measure_spread_on_gpu(const Stream& stream, const Program& program, const Binning& binning,
                            Spread* out) {
   stream.clear(std::as_writable_bytes(std::span(out, 1)));
-  launch(stream, spread_kernel, program, {binning, out});
+  launch(stream, spread_kernel, program, {binning, BinFinder(binning), out});
 }
 
 }  // namespace halocorr::image::detail

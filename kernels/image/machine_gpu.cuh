@@ -8,10 +8,17 @@
 namespace halocorr::image::detail {
 
 // CUDA's root and quotient test each value for special cases, and so cannot overlap the next one.
-// These give the same bits for values that are far from the ends of the range, with one test a run.
+// These give the same bits for *moderate* values, from 2^-400 to 2^400, with one test for them all.
+
+constexpr unsigned moderate_range = 800U << 20U;
+
+/// In the upper half of a double's bits, as `moderate_range` is.
+__device__ __forceinline__ unsigned above_least_moderate(double x) {
+  return static_cast<unsigned>(__double2hiint(x)) - ((1023U - 400) << 20U);
+}
 
 __device__ __forceinline__ bool is_moderate(double x) {
-  return static_cast<unsigned>(__double2hiint(x)) - ((1023U - 400) << 20U) < 800U << 20U;
+  return above_least_moderate(x) < moderate_range;
 }
 
 __device__ __forceinline__ double moderate_root(double x) {
@@ -27,33 +34,33 @@ inline __device__ __noinline__ double any_root(double x) { return std::sqrt(x); 
 inline __device__ __noinline__ double any_hypot(double a, double b) { return hypot_of(a, b); }
 inline __device__ __noinline__ double any_quotient(double a, double b) { return a / b; }
 
-/// Sets value `i` to `quick(argument(i))` if the arguments of its run are moderate, or to `any(i)`.
+/// Sets value `i` to `quick(argument(i))` if all the arguments are moderate, or else to `any(i)`.
 template <typename Argument, typename Quick, typename Any>
-__device__ __forceinline__ void by_runs(Values& values, const Argument& argument, bool either_sign,
-                                        const Quick& quick, const Any& any) {
-  unrolled<thread_pixels / run_pixels>([&](int r) {
-    std::array<double, run_pixels> x;
-    bool moderate = true;
-    unrolled<run_pixels>([&](int i) {
-      x[i] = argument(r * run_pixels + i);
-      moderate &= is_moderate(either_sign ? std::fabs(x[i]) : x[i]);
-    });
-    if (moderate) [[likely]] {
-      unrolled<run_pixels>([&](int i) { values[r * run_pixels + i] = quick(x[i]); });
-    } else {
-      unrolled<run_pixels>([&](int i) { values[r * run_pixels + i] = any(r * run_pixels + i); });
-    }
+__device__ __forceinline__ void quickly_if_moderate(Values& values, const Argument& argument,
+                                                    bool either_sign, const Quick& quick,
+                                                    const Any& any) {
+  const unsigned sign_shift = either_sign ? 1 : 0;
+  Values arguments;
+  unsigned most = 0;
+  unrolled([&](int i) {
+    arguments[i] = argument(i);
+    most = max(most, above_least_moderate(arguments[i]) << sign_shift);
   });
+  if (most < moderate_range << sign_shift) [[likely]] {
+    unrolled([&](int i) { values[i] = quick(arguments[i]); });
+  } else {
+    unrolled([&](int i) { values[i] = any(i); });
+  }
 }
 
 __device__ __forceinline__ void take_roots(Values& values) {
-  by_runs(
+  quickly_if_moderate(
       values, [&](int i) { return values[i]; }, false, [](double x) { return moderate_root(x); },
       [&](int i) { return any_root(values[i]); });
 }
 
 __device__ __forceinline__ void take_hypots(Values& a, const Values& b) {
-  by_runs(
+  quickly_if_moderate(
       a, [&](int i) { return a[i] * a[i] + b[i] * b[i]; }, false,
       [](double x) { return moderate_root(x); }, [&](int i) { return any_hypot(a[i], b[i]); });
 }
@@ -61,7 +68,7 @@ __device__ __forceinline__ void take_hypots(Values& a, const Values& b) {
 /// `divisor` is moderate. One correction of the product with its reciprocal rounds correctly.
 __device__ __forceinline__ void take_quotients(Values& values, double divisor) {
   const double inverse = 1 / divisor;
-  by_runs(
+  quickly_if_moderate(
       values, [&](int i) { return values[i]; }, true,
       [&](double x) {
         return std::fma(std::fma(-(x * inverse), divisor, x), inverse, x * inverse);
@@ -81,6 +88,14 @@ __device__ __forceinline__ void fetch(const Program& program, Step step, Batch b
   unrolled([&](int i) { to[i] = scalar; });
 }
 
+__device__ __forceinline__ bool has_scalar_second(Step step) {
+  return (step.from <= From::cell) & (step.swapped == 0);
+}
+
+__device__ __forceinline__ void take_brief_step(Op op, double scalar, Values& values) {
+  visit_brief(op, [&](auto of) { unrolled([&](int i) { values[i] = of(values[i], scalar); }); });
+}
+
 __device__ __forceinline__ void step_alone(Step step, Values& values) {
   if (step.op == Op::save) return unrolled([&](int i) { slot_value(step.index, i) = values[i]; });
   if (step.op == Op::sqrt) return take_roots(values);
@@ -92,14 +107,9 @@ __device__ __forceinline__ void step_alone(Step step, Values& values) {
 __device__ __forceinline__ void take_step(const Program& program, Step step, Batch batch,
                                           Values& values) {
   if (!has_operand(step.op)) return step_alone(step, values);
-  if (step.from <= From::cell && step.swapped == 0) {
-    const double scalar = scalar_of(program, step);
-    if (is_brief(step.op)) {
-      return visit_brief(
-          step.op, [&](auto of) { unrolled([&](int i) { values[i] = of(values[i], scalar); }); });
-    }
-    if (step.op == Op::divide && is_moderate(std::fabs(scalar)))
-      return take_quotients(values, scalar);
+  if (step.op == Op::divide && has_scalar_second(step)) {
+    const double divisor = scalar_of(program, step);
+    if (is_moderate(std::fabs(divisor))) return take_quotients(values, divisor);
   }
   Values operand;
   fetch(program, step, batch, operand);
@@ -134,8 +144,16 @@ __device__ __forceinline__ void interpret(const Program& program, Batch batch, V
     } else {
       number_pixels(program.pixels.begin + batch.start, values);
     }
-    for (++at; at < program.length && !starts_afresh(program.steps[at].op); ++at)
-      take_step(program, program.steps[at], batch, values);
+    for (++at; at < program.length; ++at) {
+      const Step step = program.steps[at];
+      // Deciding takes longer than such a step does, so it comes first and has a single branch.
+      if (is_brief(step.op) & has_scalar_second(step)) [[likely]] {
+        take_brief_step(step.op, scalar_of(program, step), values);
+        continue;
+      }
+      if (starts_afresh(step.op)) break;
+      take_step(program, step, batch, values);
+    }
   } while (at < program.length);
   if (!batch.is_full())
     unrolled([&](int i) { values[i] = Batch::offset(i) < batch.left ? values[i] : no_value; });

@@ -10,6 +10,24 @@ namespace halocorr::image::detail {
 /// Warps seldom combine their values here, so the code for it is kept short.
 constexpr int rolled = 1;
 
+/// A thread's values are in the order of their pixels, so of equal ones the first is kept.
+__device__ __forceinline__ Extremes thread_extremes(Index first_pixel, const Values& values) {
+  Extremes own = Extremes::none();
+  int lowest = 0;
+  int highest = 0;
+  unrolled([&](int i) {
+    const bool is_lower = is_finite(values[i]) & (values[i] < own.min);
+    const bool is_higher = is_finite(values[i]) & (values[i] > own.max);
+    own.min = is_lower ? values[i] : own.min;
+    own.max = is_higher ? values[i] : own.max;
+    lowest = is_lower ? i : lowest;
+    highest = is_higher ? i : highest;
+  });
+  if (own.min > own.max) return Extremes::none();
+  return {own.min, own.max, first_pixel + Batch::offset(lowest),
+          first_pixel + Batch::offset(highest)};
+}
+
 __device__ __forceinline__ Extremes warp_extremes(Extremes own) {
   return across_warp<rolled>(own, [](Extremes a, const Extremes& b) {
     a.add(b);
@@ -37,14 +55,26 @@ struct WindowSum {
   __device__ __forceinline__ bool absorb(Values& values) {
     double high = window.bias(0);
     double low = window.bias(1);
-    bool inexact = false;
+    std::uint64_t bits_left = 0;
     unrolled([&](int i) {
       values[i] = Window::absorb(low, Window::absorb(high, values[i]));
-      inexact |= values[i] != 0;
+      bits_left |= from_bits<std::uint64_t>(values[i]);
     });
     upper += window.units(high, 0);
     lower += window.units(low, 1);
-    return __any_sync(whole_warp, inexact) != 0;
+    return __any_sync(whole_warp, from_bits<double>(bits_left) != 0) != 0;
+  }
+
+  /// Drops what lies below the window. Each value is rounded by itself, as by `Window::split`, so
+  /// their order does not matter.
+  __device__ __forceinline__ void add_rounded(const Values& values) {
+    double high = window.bias(0);
+    const double low = window.bias(1);
+    std::uint64_t bits = 0;
+    unrolled(
+        [&](int i) { bits += from_bits<std::uint64_t>(low + Window::absorb(high, values[i])); });
+    upper += window.units(high, 0);
+    lower += static_cast<std::int64_t>(bits - thread_pixels * from_bits<std::uint64_t>(low));
   }
 
   __device__ __forceinline__ void flush(ExactSum& sum) {
@@ -59,22 +89,18 @@ struct BlockSummary {
   std::array<Extremes, block_threads / 32> extremes;
 };
 
-/// Most batches hold no new extreme and nothing below the window, and take the short way.
+/// Most batches hold no NaN, no new extreme and nothing below the window, and take the short way.
 class Summariser {
  public:
   __device__ Summariser(BlockSummary& block, const SummaryRequest& request)
       : block_(block), request_(request) {}
 
   __device__ __forceinline__ void take(Index first_pixel, Values& values) {
-    bool beyond = false;
-    unrolled([&](int i) { beyond |= values[i] < least_ || values[i] > greatest_; });
-    if (__any_sync(whole_warp, beyond) != 0) widen(first_pixel, values);
+    bool within = true;
+    unrolled([&](int i) { within &= values[i] >= least_ && values[i] <= greatest_; });
+    if (__all_sync(whole_warp, within) == 0) sift(first_pixel, values);
     if (!request_.with_sum) return;
-    unrolled([&](int i) {
-      const bool counts = !std::isnan(values[i]);
-      finite_ += counts ? 1 : 0;
-      values[i] = counts ? values[i] : 0;
-    });
+    finite_ += thread_pixels;
     if (sum_.absorb(values)) add_rest(values);
     if (++batches_ == WindowSum::most_batches) flush();
   }
@@ -87,15 +113,24 @@ class Summariser {
   }
 
  private:
+  /// Turns values that are not finite into zeros, which do not count.
+  __device__ __forceinline__ void sift(Index first_pixel, Values& values) {
+    bool beyond = false;
+    unrolled([&](int i) { beyond |= values[i] < least_ || values[i] > greatest_; });
+    if (__any_sync(whole_warp, beyond) != 0) widen(first_pixel, values);
+    if (!request_.with_sum) return;
+    unrolled([&](int i) {
+      const bool counts = !std::isnan(values[i]);
+      finite_ -= counts ? 0 : 1;
+      values[i] = counts ? values[i] : 0;
+    });
+  }
+
   /// Notes new extremes, and takes out of `values` those that no window holds.
   __device__ __forceinline__ void widen(Index first_pixel, Values& values) {
-    Extremes own = Extremes::none();
+    Extremes own = thread_extremes(first_pixel, values);
     bool unusual = false;
-    unrolled([&](int i) {
-      const Index pixel = first_pixel + Batch::offset(i);
-      if (is_finite(values[i])) own.add({values[i], values[i], pixel, pixel});
-      unusual |= std::fabs(values[i]) >= Window::too_large;
-    });
+    unrolled([&](int i) { unusual |= std::fabs(values[i]) >= Window::too_large; });
     if (unusual)
       unrolled([&](int i) { values[i] = set_aside(values[i], block_.sum, *request_.out); });
     Extremes& known = block_.extremes[threadIdx.x / 32];

@@ -95,6 +95,26 @@ TEST_P(Reductions, StatisticsMatchPlainOnes) {
   }
 }
 
+TEST_P(Reductions, ALoneValueBesideAnEdgeFindsItsBin) {
+  for (const double low : {-0.3, 1e3, -1e5, 1.1e6, 1e8, -1e12}) {
+    std::vector values{low, low + 1.1};
+    const std::vector<double> edges = calculator().statistics(line(values)).edges;
+    const double width = edges[1] - edges[0];
+    for (int i = 0; i < 256 * 3; ++i) {
+      // A GPU looks closely at all of a thread's values if one of them is next to an edge.
+      values.resize(values.size() + 600, low + width / 2);
+      const double edge = edges[1 + i % 255];
+      const double distance = std::ldexp(width, -16 - i % 23);
+      values.push_back(
+          std::array{edge, std::nextafter(edge, -inf), edge - distance, edge + distance}[i % 4]);
+    }
+    std::vector<Index> counts(256);
+    for (const double value : values)
+      ++counts.at(std::min<Index>(std::ranges::upper_bound(edges, value) - edges.begin() - 1, 255));
+    EXPECT_EQ(calculator().statistics(line(values)).counts, counts) << "from " << low;
+  }
+}
+
 TEST_P(Reductions, StatisticsOfFlatEmptyAndExtremeImages) {
   const Statistics flat = calculator().statistics(line(std::vector(5000, 0.1)));
   EXPECT_TRUE(
