@@ -18,7 +18,8 @@ halocorr_library(io
           raster/raster_reader.cpp raster/raw_reader.cpp raster/sample_values.cpp
           raster/sampled_reader.cpp records/flat_reader.cpp records/hdf5_record.cpp
           records/joined_record.cpp records/legacy_files.cpp records/live_stream.cpp
-          records/record_array.cpp records/record_file.cpp records/sigmf.cpp records/wav.cpp
+          records/pipe_reader.cpp records/record_array.cpp records/record_file.cpp records/sigmf.cpp
+          records/wav.cpp
           result/attributes.cpp result/input_stamps.cpp result/input_watch.cpp result/map_layout.cpp
           result/output_lock.cpp result/output_paths.cpp result/progress_folder.cpp
           result/result_identity.cpp result/result_layout.cpp result/row_writer.cpp

@@ -1,26 +1,15 @@
 #include "io/records/live_stream.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
-#include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
-
-#include <cerrno>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
-#include "runtime/error.hpp"
-
 namespace halocorr {
 namespace {
 
-/// The most that Linux grants anyone by default. Its usual 64 KiB cannot keep up with a digitizer.
-constexpr int pipe_bytes = 1 << 20;
-/// Less than the pipe holds, so that its writer refills it during a read and neither side sleeps.
-constexpr Index most_read_bytes = pipe_bytes / 4;
 constexpr std::size_t head_bytes = 16;
 
 /// Does not sleep, since it would wake too late. Gives up where the other reader is waiting for
@@ -58,22 +47,19 @@ double unix_time() {
 }  // namespace
 
 bool LiveStream::is_live(const std::string& name) {
-  struct stat status{};
+  struct stat status {};
   return name == "-" ||
          (stat(name.c_str(), &status) == 0 &&
           (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode) || S_ISSOCK(status.st_mode)));
 }
 
 LiveStream::LiveStream(const std::string& name, Index skip, Index limit)
-    : name_(name == "-" ? "standard input" : name), skip_(skip), limit_(limit) {
-  if (name != "-") {
-    // Without waiting for the writer, so that a stop signal is heard meanwhile.
-    file_ = std::make_unique<File>(name, O_RDONLY | O_NONBLOCK, name);
-    descriptor_ = file_->descriptor();
-  }
-  // Refused for anything but a pipe, and then not needed.
-  static_cast<void>(fcntl(descriptor_, F_SETPIPE_SZ, pipe_bytes));
-}
+    : name_(name == "-" ? "standard input" : name),
+      // Without waiting for the writer, so that a stop signal is heard meanwhile.
+      file_(name == "-" ? nullptr : std::make_unique<File>(name, O_RDONLY | O_NONBLOCK, name)),
+      reader_(file_ ? file_->descriptor() : STDIN_FILENO, name_),
+      skip_(skip),
+      limit_(limit) {}
 
 // Only one core at a time can empty a pipe, and it is quickest at reading into memory that stays in
 // its cache. So two take turns: one reads, while the other passes its last read on to the tile.
@@ -93,12 +79,15 @@ void LiveStream::take_turns(std::vector<std::byte>& cache) {
   }
   const Stopwatch running = *peek_.running;
   while (turn || get_promptly(turn)) {
-    const Index wanted = std::min({std::ssize(peek_.buffer) - peek_.filled,
-                                   skip_ > 0 ? skip_ : limit_ - received_, most_read_bytes});
+    const Index wanted =
+        std::min({std::ssize(peek_.buffer) - peek_.filled, skip_ > 0 ? skip_ : limit_ - received_,
+                  Index{PipeReader::most_read_bytes}});
     const double patience = peek_.seconds - running.seconds();
     if (wanted == 0 || ended() || patience <= 0) return;
     cache.resize(std::max<std::size_t>(cache.size(), wanted));
-    const ConstBytes bytes = read_some(Bytes(cache).first(wanted), patience);
+    const std::optional<Index> count = reader_.read(Bytes(cache).first(wanted), patience);
+    if (!count) limit_ = received_;
+    const ConstBytes bytes = Bytes(cache).first(count.value_or(0));
     const Bytes place = admit(bytes);
     // After a short read the pipe is empty, and there is nothing for the other to do.
     if (std::ssize(bytes) == wanted) turn.unlock();
@@ -122,28 +111,14 @@ Bytes LiveStream::admit(ConstBytes bytes) {
 }
 
 void LiveStream::stop() {
-  int waiting = 0;
-  // Where that cannot be asked, nothing more is taken.
-  if (ioctl(descriptor_, FIONREAD, &waiting) != 0) waiting = 0;
-  limit_ = std::min(limit_, received_ + std::clamp<Index>(waiting - skip_, 0, pipe_bytes));
+  const Index waiting = std::clamp<Index>(reader_.waiting() - skip_, 0, PipeReader::pipe_bytes);
+  limit_ = std::min(limit_, received_ + waiting);
 }
 
 double LiveStream::arrival_time(Index byte) {
   const std::lock_guard lock(arrivals_mutex_);
   while (arrivals_.size() > 1 && arrivals_.front().first <= byte) arrivals_.pop_front();
   return arrivals_.at(0).second;
-}
-
-ConstBytes LiveStream::read_some(Bytes buffer, double seconds) {
-  pollfd source{descriptor_, POLLIN, 0};
-  const int ready = poll(&source, 1, static_cast<int>(1000 * seconds) + 1);
-  if (ready == 0) return {};
-  const Index count = ready < 0 ? -1 : read(descriptor_, buffer.data(), buffer.size());
-  if (count < 0 && errno != EINTR && errno != EAGAIN) {
-    throw RunError(fmt::format("cannot read {}: {}.", name_, system_message(errno)));
-  }
-  if (count == 0) limit_ = received_;
-  return buffer.first(std::max<Index>(count, 0));
 }
 
 }  // namespace halocorr

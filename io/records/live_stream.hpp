@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "io/files/file.hpp"
+#include "io/records/pipe_reader.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/thread_pool.hpp"
 
@@ -60,16 +60,13 @@ class LiveStream {
 
   void take_turns(std::vector<std::byte>& cache);
 
-  /// Waits up to `seconds` for some bytes.
-  ConstBytes read_some(Bytes buffer, double seconds);
-
   /// Counts bytes that were read, and returns the place for them, which is empty if they are
   /// skipped.
   Bytes admit(ConstBytes bytes);
 
   std::string name_;
   std::unique_ptr<File> file_;
-  int descriptor_ = STDIN_FILENO;
+  PipeReader reader_;
   Index skip_;
   Index limit_;
   Index received_ = 0;

@@ -1,12 +1,16 @@
 """Live streams, and the two files that existing lab scripts read."""
 
 import contextlib
+import ctypes
+import fcntl
+import mmap
 import os
 import re
 import resource
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -156,6 +160,35 @@ def test_bytes_keep_their_order_when_two_threads_take_turns_at_a_fast_stream(dev
     with subprocess.Popen(["cat", "y.bin"], stdout=subprocess.PIPE) as feeder:
         live = correlate("-", *words, stdin=feeder.stdout, device=device)
     assert_same_bits(timeless(live), timeless(correlate("y.bin", *words, device=device)))
+
+
+def test_feeder_may_overwrite_lent_pages_once_they_have_left_the_pipe():
+    record = make_record(16 << 20)
+    record.tofile("y.bin")
+    reading, writing = os.pipe()
+    size = fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 1 << 20)
+    vmsplice = ctypes.CDLL(None).vmsplice
+    vmsplice.restype = ctypes.c_ssize_t
+
+    def feed():
+        # Each of these fills the pipe, so the other has left it by the time that it is in.
+        buffers = np.frombuffer(mmap.mmap(-1, 2 * size), np.uint8).reshape(2, size)
+        for number, part in enumerate(record.view(np.uint8).reshape(-1, size)):
+            rest = buffers[number % 2]
+            rest[:] = part
+            while len(rest):
+                span = (ctypes.c_size_t * 2)(rest.ctypes.data, len(rest))
+                lent = vmsplice(writing, span, ctypes.c_size_t(1), 0)
+                assert lent > 0
+                rest = rest[lent:]
+            buffers[1 - number % 2, ::-4096] = 0
+        os.close(writing)
+
+    with ThreadPoolExecutor(1) as feeder, open(reading, "rb") as stream:
+        fed = feeder.submit(feed)
+        live = correlate("-", stdin=stream)
+    fed.result()
+    assert_same_bits(timeless(live), timeless(correlate("y.bin")))
 
 
 def test_stream_too_short_for_the_spectrum_keeps_the_rest():
