@@ -12,6 +12,8 @@ namespace halocorr {
 inline constexpr int warp_threads = 32;
 inline constexpr unsigned whole_warp = 0xFFFFFFFF;
 
+__device__ __forceinline__ int lane_index() { return static_cast<int>(threadIdx.x % warp_threads); }
+
 __device__ __forceinline__ bool leads_warp() { return threadIdx.x % warp_threads == 0; }
 
 /// Gives every thread of a warp what `combine` makes of the values of all. `Unrolled` of the five

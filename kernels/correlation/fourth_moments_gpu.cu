@@ -37,14 +37,12 @@ struct FourthLaunch {
   int parts;  ///< Along each side of the result.
 };
 
-__device__ __forceinline__ int own_lane() { return static_cast<int>(threadIdx.x % warp_threads); }
-
 /// An item of a chunk. Holding its place in bytes saves an instruction for each load.
 class ItemPlace {
  public:
   ItemPlace() = default;
   __device__ explicit ItemPlace(int position)
-      : bytes_((position * row_items + own_lane() % row_items) * int{sizeof(double2)}) {}
+      : bytes_((position * row_items + lane_index() % row_items) * int{sizeof(double2)}) {}
 
   [[nodiscard]] __device__ __forceinline__ double2 in(const double2* chunk) const {
     return *reinterpret_cast<const double2*>(reinterpret_cast<const char*>(chunk) + bytes_);
@@ -70,8 +68,8 @@ class Incoming {
   __device__ __forceinline__ void demodulate_into(Stage& stage) const {
 #pragma unroll
     for (int i = 0; i < lane_items; ++i) {
-      stage.a[i * warp_threads + own_lane()] = {first_[i].a(), second_[i].a()};
-      stage.b[i * warp_threads + own_lane()] = {first_[i].b(), second_[i].b()};
+      stage.a[i * warp_threads + lane_index()] = {first_[i].a(), second_[i].a()};
+      stage.b[i * warp_threads + lane_index()] = {first_[i].b(), second_[i].b()};
     }
   }
 
@@ -91,7 +89,8 @@ class PairsInOrder {
   __device__ PairsInOrder(int first_pair, int pairs) {
 #pragma unroll
     for (int f = 0; f < side; ++f) {
-      const int2 positions = pair_at(min(first_pair + pair_in_part(f, own_lane() / 4), pairs - 1));
+      const int2 positions =
+          pair_at(min(first_pair + pair_in_part(f, lane_index() / 4), pairs - 1));
       first_[f] = ItemPlace(positions.x);
       second_[f] = ItemPlace(positions.y);
     }
@@ -102,7 +101,7 @@ class PairsInOrder {
   template <typename Cursor>
   __device__ __forceinline__ static void fetch(Incoming<Cursor>& to, const Cursor& start,
                                                int segments) {
-    int lane = own_lane();
+    int lane = lane_index();
     // Opaque, or the compiler keeps all these indices in registers that the sums need.
     asm volatile("" : "+r"(lane));
     const int reciprocal = 65535 / start.period + 1;
@@ -132,7 +131,7 @@ class PairsRoundRing {
 
   __device__ PairsRoundRing(int /*first_pair*/, int /*pairs*/) {
 #pragma unroll
-    for (int f = 0; f < side; ++f) places_[f] = ItemPlace((own_lane() / 4 + f) % fixed_period);
+    for (int f = 0; f < side; ++f) places_[f] = ItemPlace((lane_index() / 4 + f) % fixed_period);
   }
 
   /// The last fragment has each of its pairs twice.
@@ -142,8 +141,8 @@ class PairsRoundRing {
 
   template <typename Cursor>
   __device__ __forceinline__ static void fetch(Incoming<Cursor>& to, Cursor start, int segments) {
-    const int segment = own_lane() % row_items;
-    start.advance(segment, own_lane() / row_items);
+    const int segment = lane_index() % row_items;
+    start.advance(segment, lane_index() / row_items);
 #pragma unroll
     for (int i = 0; i < lane_items; ++i)
       to.fetch(i, start, i * chunk_segments, 0, segments - segment);
@@ -188,8 +187,8 @@ __device__ __forceinline__ void arrange(const Fragment (&sums)[side][side],
   for (int i = 0; i < 2 * side * side; ++i) {
     const int r = i / (2 * side);
     const int c = i / 2 % side;
-    const int down = own_lane() / 4;
-    const int across = 2 * (own_lane() % 4) + i % 2;
+    const int down = lane_index() / 4;
+    const int across = 2 * (lane_index() % 4) + i % 2;
     const int row = Pairing::pair_in_part(r, r < side - 1 ? down : across);
     const int col = Pairing::pair_in_part(c, r < side - 1 ? across : down);
     part[row][col] = sums[r][c].sums[i % 2];
@@ -243,7 +242,7 @@ __global__ void __launch_bounds__(warp_threads, resident_warps)
   const int height = min(pairs - first_row, part_pairs);
   const int width = min(pairs - first_col, part_pairs);
 #pragma unroll 1
-  for (int i = own_lane(); i < height * part_pairs; i += warp_threads) {
+  for (int i = lane_index(); i < height * part_pairs; i += warp_threads) {
     const int row = i / part_pairs;
     const int col = i % part_pairs;
     if (col < width)

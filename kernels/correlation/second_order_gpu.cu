@@ -42,7 +42,7 @@ class PanelSums {
   __device__ __forceinline__ int add(Range segments) {
     constexpr int steps = SamePanel && Side == 1 ? 8 : 4;
     constexpr int stride = 4 * abreast;
-    const int lane = static_cast<int>(threadIdx.x) % warp_threads;
+    const int lane = lane_index();
     const int position = abreast > 1 ? lane / 4 % period_ : lane / 4;
     const int beside = abreast > 1 ? lane / 4 / period_ : 0;
     const int count = beside < abreast ? static_cast<int>(segments.size()) : 0;

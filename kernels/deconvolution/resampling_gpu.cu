@@ -31,7 +31,7 @@ using Sums = float[thread_lanes][warp_outputs];
 /// Returns the rows of the matrix.
 __device__ int spread_weights(const Resampling& r, Stretch stretch, Index first_output,
                               float (*weights)[warp_outputs]) {
-  const int tap = static_cast<int>(threadIdx.x % warp_threads);
+  const int tap = lane_index();
   const Index first = stretch.first_tap(first_output);
   const int span =
       static_cast<int>(stretch.first_tap(first_output + warp_outputs - 1) - first) + taps;
@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(warps* warp_threads, 2)
   if (outputs.empty() || first_lane >= job.lanes) return;
 
   const int warp = static_cast<int>(threadIdx.x / warp_threads);
-  const int thread = static_cast<int>(threadIdx.x % warp_threads);
+  const int thread = lane_index();
   const Index own = outputs.begin + warp * warp_outputs;
   Sums sums{};
   if (own < outputs.end) {

@@ -16,8 +16,6 @@ constexpr int list_length(Shape window) {
   return static_cast<int>(round_up(window.count(), 2 * step_samples));
 }
 
-__device__ __forceinline__ int lane_index() { return static_cast<int>(threadIdx.x) % warp_threads; }
-
 /// Lists the samples of the window that have a power and pass the test, and counts them.
 template <typename Test>
 __device__ __forceinline__ int list_passing(const Rows<float>& power, Box window,
