@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from . import _core, _options
-from ._inputs import Inputs, arrays_in, borrow, naming
-from ._libraries import Library, gpu_of, library_of
+from ._inputs import Inputs, Naming, arrays_in, borrow
+from ._libraries import Library, library_of
 
 logger = logging.getLogger("halocorr")
 
@@ -53,12 +53,15 @@ def default_device() -> Literal["cpu", "gpu"]:
 
 def leading_library(arguments: Mapping[str, Any]) -> Library:
     """That of the first array on a GPU, or else of the first array."""
-    arrays = [(name, array) for name, value in arguments.items() for array in arrays_in(value)]
-    for name, array in arrays:
-        with naming(name):
-            if gpu_of(array) is not None:
-                return library_of(array)
-    return library_of(arrays[0][1] if arrays else None)
+    first = None
+    for name, value in arguments.items():
+        for array in arrays_in(value):
+            with Naming(name):
+                library = library_of(array)
+            if library.gpu is not None:
+                return library
+            first = first or library
+    return first or library_of(None)
 
 
 def thread_count(threads: Any) -> int:

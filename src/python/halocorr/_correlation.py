@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _core
 from ._call import Call
-from ._inputs import Kind, host_values, naming
+from ._inputs import Kind, Naming, host_values
 from ._moments import Allan, Blocks, Lags, Moments, Spectrum, Squeezing
 from ._options import Array, Device, Memory, flag, integer, number, optional, two
 
@@ -87,7 +87,7 @@ def earlier_run(name: str, run: Any) -> tuple[float, tuple[float, float], dict[s
     matrices = ("cross", "auto_a", "auto_b")
     arrays = {key: getattr(run, key) for key in matrices}
     arrays |= {f"blocks/{key}": getattr(run.blocks, key) for key in (*matrices, "segments", "used")}
-    with naming(name):
+    with Naming(name):
         datasets = {
             key: host_values(array).astype(np.float64).tobytes()
             for key, array in arrays.items()

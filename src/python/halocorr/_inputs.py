@@ -1,17 +1,16 @@
 """Turns a caller's arrays into those that the library reads, and checks their types and shapes."""
 
-import contextlib
 import enum
 import math
 import numbers
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._core import Borrowed
-from ._libraries import Library, exportable, gpu_of, is_instance, library_of
+from ._libraries import Library, exportable, gpu_of, is_instance
 
 MOST_PLANES = 10**6
 LONGEST_SIDE = 2**31 - 1
@@ -35,13 +34,18 @@ class Kind(enum.Enum):
         return self is Kind.ANY or sample_type.startswith("c") == (self is Kind.COMPLEX)
 
 
-@contextlib.contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Another library's refusal to hand over an array names the argument."""
-    try:
-        yield
-    except (BufferError, RuntimeError, TypeError, ValueError) as error:
-        raise TypeError(f"{name} cannot be used as an array: {error}") from error
+class Naming:
+    """A context in which another library's refusal to hand over an array names the argument."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if kind and isinstance(error, BufferError | RuntimeError | TypeError | ValueError):
+            raise TypeError(f"{self.name} cannot be used as an array: {error}") from error
 
 
 def is_list_of_arrays(value: Any) -> bool:
@@ -140,6 +144,7 @@ class Inputs:
         self.library = library
         self.stream: int | None = None
         self.has_foreign_arrays = False
+        """Whether any is from outside the library's pool."""
         self._first: tuple[str, list[int]] | None = None
         self._dimensions: tuple[Hashable, ...] = ()
 
@@ -147,7 +152,7 @@ class Inputs:
         """With one of those numbers of dimensions, and of any shape."""
         if value is None:
             raise TypeError(f"{name} is needed, and must be an array.")
-        with naming(name):
+        with Naming(name):
             value = exportable(value.data if is_instance(value, "xarray", "DataArray") else value)
             gpu = gpu_of(value)
             if gpu is None:
@@ -155,7 +160,7 @@ class Inputs:
             elif gpu != self.library.gpu:
                 raise ValueError(f"it is on GPU {gpu}, and an earlier one on {self.library.gpu}.")
             array = borrow(value, self.stream)
-        self.has_foreign_arrays |= type(library_of(value)) is not type(self.library)
+        self.has_foreign_arrays |= not self.library.pools(value)
         shape = tuple(array.shape)
         if len(shape) not in dimensions:
             expected = " or ".join(map(str, dimensions))

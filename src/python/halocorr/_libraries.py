@@ -18,7 +18,7 @@ DEFAULT_STREAM = 1
 
 def is_instance(value: object, module: str, name: str) -> bool:
     """Without importing the module: an object of its class proves that it has been imported."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name, ()))
 
 
 def gpu_of(array: Any) -> int | None:
@@ -45,6 +45,10 @@ class Library:
         self.example = example
         self.gpu = gpu_of(example)
 
+    def pools(self, array: Any) -> bool:
+        """Whether an array's memory is from that pool."""
+        return False
+
     @contextlib.contextmanager
     def selected(self) -> Iterator[int | None]:
         """Makes its GPU the current one, and gives the stream to compute in."""
@@ -63,6 +67,9 @@ class Library:
 class CuPy(Library):
     is_pooled = True
 
+    def pools(self, array: Any) -> bool:
+        return is_instance(array, "cupy", "ndarray")
+
     @contextlib.contextmanager
     def selected(self) -> Iterator[int | None]:
         with self.example.device:
@@ -74,6 +81,9 @@ class CuPy(Library):
 
 class PyTorchOnGpu(Library):
     is_pooled = True
+
+    def pools(self, array: Any) -> bool:
+        return is_instance(array, "torch", "Tensor") and array.is_cuda
 
     @contextlib.contextmanager
     def selected(self) -> Iterator[int | None]:

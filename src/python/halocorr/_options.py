@@ -18,13 +18,17 @@ Sides: TypeAlias = Sequence[int]
 
 T = TypeVar("T")
 
+# The built-in types come first, because testing for an abstract one takes ten times as long.
+INTEGERS = (int, numbers.Integral)
+REALS = (float, int, numbers.Real)
+
 
 def wrong_type(name: str, expected: str, value: object) -> TypeError:
     return TypeError(f"{name} must be {expected}, not {reprlib.repr(value)}.")
 
 
 def integer(name: str, value: Any) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+    if isinstance(value, bool) or not isinstance(value, INTEGERS):
         raise wrong_type(name, "an integer", value)
     whole = operator.index(value)
     if abs(whole) > 2**60:
@@ -33,7 +37,7 @@ def integer(name: str, value: Any) -> int:
 
 
 def number(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+    if isinstance(value, bool) or not isinstance(value, REALS):
         raise wrong_type(name, "a number", value)
     real = float(integer(name, value) if isinstance(value, numbers.Integral) else value)
     if not math.isfinite(real):
@@ -49,16 +53,18 @@ def flag(name: str, value: Any) -> bool:
 
 def choice(name: str, value: Any, names: Sequence[str]) -> int:
     """Its place among the names."""
+    if isinstance(value, str) and value in names:
+        return names.index(value)
     expected = "one of " + ", ".join(map(repr, names))
     if not isinstance(value, str):
         raise wrong_type(name, expected, value)
-    if value not in names:
-        raise ValueError(f"{name} must be {expected}, not {value!r}.")
-    return names.index(value)
+    raise ValueError(f"{name} must be {expected}, not {value!r}.")
 
 
 def items(name: str, value: Any, expected: str) -> list[Any]:
     """The entries of an ordered collection."""
+    if isinstance(value, tuple):
+        return list(value)
     if isinstance(value, str | bytes | Mapping | Set):
         raise wrong_type(name, expected, value)
     try:

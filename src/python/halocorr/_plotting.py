@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _opening
 from ._extras import require
-from ._inputs import Kind, grid_dimensions, host_values, naming, on_host
+from ._inputs import Kind, Naming, grid_dimensions, host_values, on_host
 from ._libraries import is_instance
 from ._options import Sides, integer, two, wrong_type
 from ._unwrapping import Unwrapped
@@ -85,7 +85,7 @@ def find_layer(result: Any, name: str | None, usual: tuple[str, ...]) -> Layer:
     if dataclasses.is_dataclass(result):
         result = {key: value for key, value in vars(result).items() if value is not None}
     if not isinstance(result, Mapping):
-        with naming("result"):
+        with Naming("result"):
             array = result if hasattr(result, "shape") else on_host(result, Kind.ANY)
         return Layer(name or str(getattr(result, "name", None) or "value"), array, {})
     names = [str(key) for key in result if is_layer(result[key])]
