@@ -142,6 +142,8 @@ def test_killed_in_each_step_and_resumed_on_other_ranks(device):
 def test_time_limit_stops_it_and_every_attempt_gets_further():
     words = ["displacement", *simulate("300x60", 6), *COMMON, "-o", "out", "--resume"]
     words += ["--time-limit", 0, "--memory", "400K", "--window", "5x5", "--device", "cpu"]
+    # More threads would leave less of that memory for a tile, and so need more attempts.
+    words += ["--threads", 2]
     steps = []
     while (done := execute(command(*words))).returncode == 75 and len(steps) < 60:
         assert last_report()["status"] == "stopped"

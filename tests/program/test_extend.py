@@ -186,8 +186,8 @@ def test_what_would_not_give_the_same_bits_is_refused_by_name():
     make_result("link", *old, *LINKING[:-1], output="stateless.h5")
     make_result("stack", *old, *PAIRS, output="pairs.h5")
     np.save("20210101.npy", np.ones((41, 63), np.complex64))
-    link = ["link", *LINKING, "-o", "x.h5", "--extend"]
-    stack = ["stack", *PAIRS, "-o", "x.h5", "--extend", "pairs.h5"]
+    link = ["link", *LINKING, "--device", "cpu", "-o", "x.h5", "--extend"]
+    stack = ["stack", *PAIRS, "--device", "cpu", "-o", "x.h5", "--extend", "pairs.h5"]
 
     def changed(words, option, value):
         at = words.index(option) + 1
@@ -210,7 +210,7 @@ def test_what_would_not_give_the_same_bits_is_refused_by_name():
     refused([*changed(stack, "-o", "pairs.h5"), "--overwrite"], "pairs.h5", "input")
     with h5py.File("old.h5", "r+") as file:
         file.attrs["device"] = np.bytes_("gpu")
-    refused([*link, "old.h5", *names[7:], "--device", "cpu"], "made on the GPU", "--device gpu")
+    refused([*link, "old.h5", *names[7:]], "made on the GPU", "--device gpu")
     np.save(names[8], 2 * np.load(names[8]))
     refused([*stack, *names[7:]], f"{names[8]} is not the {names[8]} from which pairs.h5 was made")
 

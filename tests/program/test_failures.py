@@ -25,6 +25,7 @@ from harness import (
     save_pair,
 )
 from interrupting import outcome
+from sar_files import needs_gdal
 
 JOB = ["coherence", "a.npy", "b.npy", "-o", "out.h5"]
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
@@ -148,6 +149,7 @@ def test_file_size_limit_from_the_start(device):
     refused([*JOB, "--device", device], "out.h5", "ulimit -f", status=1, preexec_fn=limit)
 
 
+@needs_gdal
 def test_limit_just_below_the_need_does_not_read_the_same():
     np.save("a.npy", np.ones((2048, 2048), np.float32))
     limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**24 - 1, 2**24 - 1))  # noqa: E731

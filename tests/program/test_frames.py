@@ -120,15 +120,15 @@ def test_frame_of_three_bursts_has_no_seam(device, lacking):
     assert is_void[8, [5, 26, 45]].all(1).tolist() == [burst == lacking for burst in range(3)]
 
 
-def test_no_window_mixes_the_samples_of_two_bursts():
+def test_no_window_mixes_the_samples_of_two_bursts(device):
     frame = make_frame(4)
-    halocorr("displacement", *frame.files.values(), *LINKING, "-o", "frame")
+    halocorr("displacement", *frame.files.values(), *LINKING, "-o", "frame", "--device", device)
     joined = read_layers("frame/linked.nc")["phase"]
     is_explained = np.isnan(joined[1])
     for burst, (top, left) in zip(BURSTS, frame.corners, strict=True):
         own = [name for key, name in frame.files.items() if key[0] == burst]
         region = ["--region", f"{-top % 3}:,{-left % 6}:", "--stride", "3x6"]
-        alone = read_layers(make_result("link", *own, *LINKING, *region))["phase"]
+        alone = read_layers(make_result("link", *own, *LINKING, *region, device=device))["phase"]
         box = np.s_[..., -(-top // 3) :, -(-left // 6) :]
         part = joined[box][:, : alone.shape[1], : alone.shape[2]]
         is_explained[box][: alone.shape[1], : alone.shape[2]] |= (part == alone).all(0)

@@ -186,7 +186,7 @@ def truncated_tiff(image):
     ],
 )
 def test_bad_input_is_refused_with_its_cause(pair, spoil, phrases):
-    if phrases[0] == "x.tif" and not sar.HAS_GDAL:
+    if phrases[0] in ("x.tif", "GDAL would drop") and not sar.HAS_GDAL:
         pytest.skip("GDAL is not installed")
     refused(["coherence", spoil(pair[0]), sar.opera(pair[1], "b"), "-o", "out.h5"], *phrases)
 
