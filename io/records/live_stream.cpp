@@ -47,7 +47,7 @@ double unix_time() {
 }  // namespace
 
 bool LiveStream::is_live(const std::string& name) {
-  struct stat status {};
+  struct stat status{};
   return name == "-" ||
          (stat(name.c_str(), &status) == 0 &&
           (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode) || S_ISSOCK(status.st_mode)));
