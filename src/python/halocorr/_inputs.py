@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._core import Borrowed
-from ._libraries import Library, exportable, gpu_of, is_instance
+from ._libraries import Library, exportable, gpu_of, is_instance, library_of
 
 MOST_PLANES = 10**6
 LONGEST_SIDE = 2**31 - 1
@@ -144,7 +144,7 @@ class Inputs:
         self.library = library
         self.stream: int | None = None
         self.has_foreign_arrays = False
-        """Whether any is from outside the library's pool."""
+        """Whether any array belongs to another library, and so to another pool."""
         self._first: tuple[str, list[int]] | None = None
         self._dimensions: tuple[Hashable, ...] = ()
 
@@ -160,7 +160,7 @@ class Inputs:
             elif gpu != self.library.gpu:
                 raise ValueError(f"it is on GPU {gpu}, and an earlier one on {self.library.gpu}.")
             array = borrow(value, self.stream)
-        self.has_foreign_arrays |= not self.library.pools(value)
+        self.has_foreign_arrays |= type(library_of(value)) is not type(self.library)
         shape = tuple(array.shape)
         if len(shape) not in dimensions:
             expected = " or ".join(map(str, dimensions))

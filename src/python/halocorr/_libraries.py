@@ -45,10 +45,6 @@ class Library:
         self.example = example
         self.gpu = gpu_of(example)
 
-    def pools(self, array: Any) -> bool:
-        """Whether an array's memory is from that pool."""
-        return False
-
     @contextlib.contextmanager
     def selected(self) -> Iterator[int | None]:
         """Makes its GPU the current one, and gives the stream to compute in."""
@@ -67,9 +63,6 @@ class Library:
 class CuPy(Library):
     is_pooled = True
 
-    def pools(self, array: Any) -> bool:
-        return is_instance(array, "cupy", "ndarray")
-
     @contextlib.contextmanager
     def selected(self) -> Iterator[int | None]:
         with self.example.device:
@@ -81,9 +74,6 @@ class CuPy(Library):
 
 class PyTorchOnGpu(Library):
     is_pooled = True
-
-    def pools(self, array: Any) -> bool:
-        return is_instance(array, "torch", "Tensor") and array.is_cuda
 
     @contextlib.contextmanager
     def selected(self) -> Iterator[int | None]:
