@@ -123,40 +123,45 @@ class CellSolver {
     return problem_.in.phases + pair * problem_.in.plane() + row_ * problem_.in.pitch + col_;
   }
 
-  [[nodiscard]] HALOCORR_SHARED Lane observed(int pair) const {
-    return each([own = stored(pair)](int i) { return double{own[i]}; });
-  }
-
-  /// NaN where the pair is void.
-  [[nodiscard]] HALOCORR_SHARED Lane residual(int pair) const {
-    const Lane value = observed(pair);
-    const Lane earlier = phases_[network_.ends[pair].earlier];
-    const Lane later = phases_[network_.ends[pair].later];
-    return each([&](int i) { return value[i] - (later[i] - earlier[i]); });
+  /// As a function of the lane. It gives NaN where the pair is void.
+  [[nodiscard]] HALOCORR_SHARED auto residual(int pair) const {
+    return [value = stored(pair), earlier = phases_.lanes(network_.ends[pair].earlier),
+            later = phases_.lanes(network_.ends[pair].later)](int i) {
+      return value[i] - (later[i] - earlier[i]);
+    };
   }
 
   HALOCORR_SHARED void survey() {
-    first_date_ = each([&](int /*lane*/) { return network_.dates; });
+    const int none = network_.dates;
+    first_date_.fill(none);
     for (int pair = 0; pair < network_.pairs; ++pair) {
-      const Lane value = observed(pair);
-      const double earlier = network_.ends[pair].earlier;
-      valid_pairs_ = each([&](int i) { return valid_pairs_[i] + (std::isnan(value[i]) ? 0 : 1); });
-      first_date_ = each([&](int i) {
-        return std::isnan(value[i]) || earlier > first_date_[i] ? first_date_[i] : earlier;
+      const float* const value = stored(pair);
+      const int earlier = network_.ends[pair].earlier;
+      in_lanes<Lanes>([&](int i) {
+        const int is_void = std::isnan(value[i]) ? 1 : 0;
+        const int date = earlier + is_void * none;
+        valid_pairs_[i] += 1 - is_void;
+        first_date_[i] = date < first_date_[i] ? date : first_date_[i];
       });
     }
   }
 
-  /// Solves with a weight for each pair, which may depend on the last solution.
+  /// `weigh` gives a pair's weight from the lane and the pair's `residual` in the last solution.
   template <typename Weigh>
-  HALOCORR_SHARED void fit_weighted(bool is_full, const Weigh& weights_of) {
+  HALOCORR_SHARED void fit_weighted(bool is_full, const Weigh& weigh) {
     spare_.clear(network_.dates);
     if (!is_full) own_factors_.clear(network_.entries);
     for (int pair = 0; pair < network_.pairs; ++pair) {
-      const Lane value = observed(pair);
-      const Lane given = weights_of(pair);
-      const Lane weight = each([&](int i) { return std::isnan(value[i]) ? 0 : given[i]; });
-      const Lane pull = each([&](int i) { return std::isnan(value[i]) ? 0 : given[i] * value[i]; });
+      const float* const values = stored(pair);
+      const auto rest = residual(pair);
+      Lane weight;
+      Lane pull;
+      in_lanes<Lanes>([&](int i) {
+        const double value = values[i];
+        const double given = weigh(i, rest);
+        weight[i] = std::isnan(value) ? 0 : given;
+        pull[i] = std::isnan(value) ? 0 : given * value;
+      });
       spare_.add(network_.ends[pair].earlier, -1, pull);
       spare_.add(network_.ends[pair].later, 1, pull);
       if (!is_full) add_pair<Lanes>(network_, own_factors_, network_.ends[pair], weight);
@@ -173,8 +178,7 @@ class CellSolver {
     // A cell without any pair has a right-hand side of zeros, and so needs no factors of its own.
     const Lane gaps =
         each([&](int i) { return valid_pairs_[i] > 0 ? network_.pairs - valid_pairs_[i] : 0; });
-    fit_weighted(largest_of(gaps) == 0,
-                 [](int /*pair*/) { return each([](int /*lane*/) { return 1.0; }); });
+    fit_weighted(largest_of(gaps) == 0, [](int /*lane*/, const auto& /*rest*/) { return 1.0; });
   }
 
   HALOCORR_SHARED void measure_residuals() {
@@ -182,19 +186,19 @@ class CellSolver {
     std::array<float, Lanes> im{};
     largest_residual_ = {};
     for (int pair = 0; pair < network_.pairs; ++pair) {
-      const Lane rest = residual(pair);
-      for (int i = 0; i < Lanes; ++i) {
-        const auto turns = static_cast<float>(rest[i] * (1 / cycle));
+      const auto rest = residual(pair);
+      in_lanes<Lanes>([&](int i) {
+        const double radians = rest(i);
+        const auto turns = static_cast<float>(radians * (1 / cycle));
         const Complex unit = phasor_of_turns(turns);
         re[i] += std::isnan(turns) ? 0 : unit.re;
         im[i] += std::isnan(turns) ? 0 : unit.im;
-      }
-      largest_residual_ = each([&](int i) {
-        return fabs(rest[i]) > largest_residual_[i] ? fabs(rest[i]) : largest_residual_[i];
+        const double largest = largest_residual_[i];
+        largest_residual_[i] = fabs(radians) > largest ? fabs(radians) : largest;
       });
     }
     network_coherence_ =
-        each([&](int i) { return sqrtf(re[i] * re[i] + im[i] * im[i]) / valid_pairs_[i]; });
+        each([&](int i) { return double{sqrtf(re[i] * re[i] + im[i] * im[i])} / valid_pairs_[i]; });
   }
 
   HALOCORR_SHARED static double off_whole_cycles(double radians) {
@@ -210,18 +214,16 @@ class CellSolver {
     constexpr int most_fits = 24;
     for (int fits = 1; fits <= most_fits; ++fits) {
       Lane farthest{};
-      fit_weighted(false, [&](int pair) {
-        const Lane rest = residual(pair);
-        farthest = each([&](int i) {
-          const double off = is_suspect[i] * off_whole_cycles(rest[i]);
-          return off > farthest[i] ? off : farthest[i];
-        });
-        return each([&](int i) { return 1 / (fabs(rest[i]) > 0.1 ? fabs(rest[i]) : 0.1); });
+      fit_weighted(false, [&](int i, const auto& rest) {
+        const double radians = rest(i);
+        const double off = is_suspect[i] * off_whole_cycles(radians);
+        farthest[i] = off > farthest[i] ? off : farthest[i];
+        return 1 / (fabs(radians) > 0.1 ? fabs(radians) : 0.1);
       });
       if (fits >= 3 && largest_of(farthest) < 1) break;
     }
     for (int pair = 0; pair < network_.pairs; ++pair) {
-      const Lane rest = residual(pair);
+      const Lane rest = each(residual(pair));
       for (int i = 0; i < Lanes; ++i) {
         const double cycles = rint(rest[i] * (1 / cycle));
         if (is_suspect[i] == 0 || cycles == 0 || !(off_whole_cycles(rest[i]) < cycle / 4)) continue;
@@ -236,19 +238,18 @@ class CellSolver {
     find_groups(network_, factors_, spare_);
     const auto at_first = [&](const Column<Lanes>& column) {
       return each([&](int i) {
-        return valid_pairs_[i] > 0 ? column.data[Index(first_date_[i]) * column.stride + i]
-                                   : double{not_a_number};
+        return valid_pairs_[i] > 0 ? column.lanes(first_date_[i])[i] : double{not_a_number};
       });
     };
     const Lane datum = at_first(phases_);
     const Lane group = at_first(spare_);
     const double metres_per_radian = problem_.parameters.wavelength / (2 * cycle);
     for (int date = 0; date < network_.dates; ++date) {
-      const Lane phase = phases_[date];
-      const Lane own = spare_[date];
-      phases_.set(date, [&](int i) {
-        return fabs(own[i] - group[i]) < 0.5 ? (datum[i] - phase[i]) * metres_per_radian
-                                             : double{not_a_number};
+      double* const phase = phases_.lanes(date);
+      const double* const own = spare_.lanes(date);
+      in_lanes<Lanes>([&](int i) {
+        const double metres = (datum[i] - phase[i]) * metres_per_radian;
+        phase[i] = fabs(own[i] - group[i]) < 0.5 ? metres : double{not_a_number};
       });
     }
   }
@@ -258,10 +259,12 @@ class CellSolver {
   [[nodiscard]] HALOCORR_SHARED Lane over_dates(const Term& term) const {
     Lane sum{};
     for (int date = 0; date < network_.dates; ++date) {
-      const Lane metres = phases_[date];
+      const double* const metres = phases_.lanes(date);
       const double year = network_.years[date];
-      sum = each(
-          [&](int i) { return sum[i] + (std::isnan(metres[i]) ? 0 : term(i, year, metres[i])); });
+      in_lanes<Lanes>([&](int i) {
+        const double own = term(i, year, metres[i]);
+        sum[i] += std::isnan(metres[i]) ? 0 : own;
+      });
     }
     return sum;
   }
@@ -327,8 +330,8 @@ class CellSolver {
   Column<Lanes> spare_;
   Column<Lanes> own_factors_;
   Column<Lanes> factors_;  ///< Of the last fit.
-  Lane valid_pairs_{};
-  Lane first_date_{};
+  std::array<int, Lanes> valid_pairs_{};
+  std::array<int, Lanes> first_date_{};
   Lane largest_residual_{};
   Lane network_coherence_{};
   Lane repaired_{};

@@ -26,11 +26,24 @@ HALOCORR_SHARED Values<Lanes> each_lane(const Function& function) {
   return values;
 }
 
+/// Calls a function for each lane. No call may depend on another. The compiler turns conditions
+/// into vector instructions only in this form, whereas `each_lane` keeps plain arithmetic in
+/// registers.
+template <int Lanes, typename Function>
+HALOCORR_SHARED void in_lanes(const Function& function) {
+#ifndef __CUDACC__
+#pragma omp simd
+#endif
+  for (int i = 0; i < Lanes; ++i) function(i);
+}
+
 /// An array of such values, `stride` numbers apart.
 template <int Lanes>
 struct Column {
   double* data;
   Index stride;
+
+  [[nodiscard]] HALOCORR_SHARED double* lanes(Index at) const { return data + at * stride; }
 
   HALOCORR_SHARED Values<Lanes> operator[](Index at) const {
     return each_lane<Lanes>([&](int i) { return data[at * stride + i]; });
