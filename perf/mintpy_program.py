@@ -16,7 +16,7 @@ CELLS = (1000, 1500)
 
 # MintPy uses more than one core only through Dask.
 WITH_DASK = [sys.executable, HERE / "mintpy_program.py", "--cluster", "local", "--num-worker"]
-INVERSIONS = {
+INVERSIONS: dict[str, list[object]] = {
     "one process": ["ifgram_inversion.py"],
     "workers on half of the cores": [*WITH_DASK, "50%"],
     "workers on all cores": [*WITH_DASK, "all"],
