@@ -47,6 +47,8 @@ void prefer_quick_start() {
   default_environment("OMPI_MCA_ess_singleton_isolated", "1");
   default_environment("OMPI_MCA_pml", "ob1");
   default_environment("OMPI_MCA_btl", "self");
+  // To list the machine's devices, hwloc would start and stop every GPU driver that it finds.
+  default_environment("HWLOC_COMPONENTS", "-opencl,-gl,-cuda,-nvml");
   // Without the daemon, all such processes would share one, and remove it under one another.
   default_environment("OMPI_MCA_orte_create_session_dirs", "0");
 }
