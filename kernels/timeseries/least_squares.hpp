@@ -46,13 +46,13 @@ struct Column {
   [[nodiscard]] HALOCORR_SHARED double* lanes(Index at) const { return data + at * stride; }
 
   HALOCORR_SHARED Values<Lanes> operator[](Index at) const {
-    return each_lane<Lanes>([&](int i) { return data[at * stride + i]; });
+    return each_lane<Lanes>([&](int i) { return lanes(at)[i]; });
   }
 
   template <typename Function>
   HALOCORR_SHARED void set(Index at, const Function& function) const {
     const Values<Lanes> values = each_lane<Lanes>(function);
-    for (int i = 0; i < Lanes; ++i) data[at * stride + i] = values[i];
+    for (int i = 0; i < Lanes; ++i) lanes(at)[i] = values[i];
   }
 
   HALOCORR_SHARED void add(Index at, double sign, const Values<Lanes>& more) const {
@@ -64,7 +64,7 @@ struct Column {
     for (Index at = 0; at < count; ++at) set(at, [](int /*lane*/) { return 0.0; });
   }
 
-  [[nodiscard]] HALOCORR_SHARED Column from(Index at) const { return {data + at * stride, stride}; }
+  [[nodiscard]] HALOCORR_SHARED Column from(Index at) const { return {lanes(at), stride}; }
 };
 
 /// The parts of `PairNetwork::tables`.
