@@ -137,8 +137,6 @@ void sum_fourth_moments_on_gpu(const Stream& /*stream*/, const ResampledTile& /*
   refuse();
 }
 
-void sum_fused_periodograms_on_gpu(const Stream& /*stream*/, const WelchJob& /*job*/) { refuse(); }
-
 void apply_on_gpu(const Stream& /*stream*/, const CuttingStep& /*step*/) { refuse(); }
 
 }  // namespace correlation

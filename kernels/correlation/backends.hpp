@@ -29,11 +29,6 @@ struct LagTransforms {
   const Fft* inverse;  ///< Of two frames for each group.
 };
 
-/// Windows of these lengths are transformed inside one kernel on the GPU.
-constexpr bool is_fused_length(Index length) {
-  return length >= 256 && length <= 4096 && (length & (length - 1)) == 0;
-}
-
 struct WelchJob {
   Samples samples;
   Range windows;
@@ -65,11 +60,16 @@ void sum_lags_directly_on_gpu(const Stream& stream, const LagJob& job);
 void sum_lags_by_fft_on_gpu(const Stream& stream, const LagJob& job, const LagTransforms& with,
                             Bytes scratch);
 void sum_periodograms_on_gpu(const Stream& stream, const WelchJob& job, Bytes scratch);
-void sum_fused_periodograms_on_gpu(const Stream& stream, const WelchJob& job);
 
 /// Where the bins start in the working memory of `batch` windows, after their tapered samples.
 constexpr Index bins_offset(WelchWindows shape, Index batch) {
   return round_up(2 * batch * shape.length * Index{sizeof(double)}, 256);
+}
+
+/// Where the bins end. What follows them on a GPU is cuFFT's work area.
+constexpr Index batch_bytes(WelchWindows shape, Index batch) {
+  return bins_offset(shape, batch) +
+         round_up(2 * batch * shape.bins() * Index{sizeof(Complex128)}, 256);
 }
 
 }  // namespace halocorr::correlation

@@ -11,8 +11,8 @@ namespace {
 
 using namespace correlation;
 
-/// Samples in one call of cuFFT: enough to hide the launch, and few enough for a small `--memory`.
-constexpr Index gpu_batch_samples = Index{1} << 17;
+/// A batch of windows on a GPU is a multiple of those that hold about so many samples.
+constexpr Index least_batch_samples = Index{1} << 17;
 
 /// With more, a 64-bit sum of products could overflow.
 constexpr Index most_tile_samples = Index{1} << 31;
@@ -28,9 +28,7 @@ void start_output(const Stream& stream, Index samples, std::span<T> out, Index n
   stream.clear(std::as_writable_bytes(out));
 }
 
-Index batch_of(Device device, Index length) {
-  return device == Device::gpu ? std::max<Index>(1, gpu_batch_samples / length) : 1;
-}
+Index least_batch(Index length) { return std::max<Index>(1, least_batch_samples / length); }
 
 Index frame_length(Index lags) {
   return 2 * static_cast<Index>(std::bit_ceil(std::max<std::uint64_t>(lags, 512)));
@@ -148,22 +146,31 @@ void LagCorrelator::sum(const Stream& stream, Samples samples, Index own, std::s
   }
 }
 
-WelchEstimator::WelchEstimator(Device device, Index length, Captures captures)
-    : windows_{length, captures} {
+WelchEstimator::WelchEstimator(Device device, Index length, Captures captures, Index gpu_bytes)
+    : windows_{length, captures}, gpu_bytes_(gpu_bytes) {
   require(length >= 2 && length <= max_spectrum_length, "the spectrum's length is out of range");
-  if (device == Device::gpu && is_fused_length(length)) return;
-  fft_ = Fft::plan(device, Transform::real_forward, length, 2 * batch_of(device, length));
+  const auto plan = [&](Index batch) {
+    batch_ = batch;
+    fft_ = Fft::plan(device, Transform::real_forward, length, 2 * batch);
+  };
+  plan(device == Device::gpu ? least_batch(length) : 1);
+  if (device == Device::cpu) return;
+  // Only a plan tells how large its work area is, which has to share the scratch of a larger batch.
+  const Index times = working_bytes(device, length, gpu_bytes) /
+                      (batch_bytes(windows_, batch_) + fft_->work_bytes());
+  if (times > 1) plan(times * batch_);
 }
 
-Index WelchEstimator::working_bytes(Device device, Index length) {
-  if (device == Device::gpu && is_fused_length(length)) return 0;
+Index WelchEstimator::working_bytes(Device device, Index length, Index gpu_bytes) {
   const WelchWindows shape{length};
-  const Index batch = batch_of(device, length);
+  if (device == Device::gpu) {
+    const Index least = batch_bytes(shape, least_batch(length));
+    return std::max(least, round_down(gpu_bytes, least));
+  }
   // A thread also has its own sums, and the taper, which all share, is counted for each.
-  const Index per_bin =
-      device == Device::cpu ? sizeof(BinProducts<LimbSum>) + 2 * sizeof(double) : 0;
-  return bins_offset(shape, batch) +
-         shape.bins() * (2 * batch * Index{sizeof(Complex128)} + per_bin);
+  constexpr Index per_bin =
+      2 * sizeof(Complex128) + sizeof(BinProducts<LimbSum>) + 2 * sizeof(double);
+  return bins_offset(shape, 1) + shape.bins() * per_bin;
 }
 
 void WelchEstimator::sum(const Stream& stream, Samples samples, Range windows,
@@ -177,12 +184,9 @@ void WelchEstimator::add(const Stream& stream, Samples samples, Range windows,
   if (windows.empty()) return;
   require(windows.end <= windows_.count_in(windows_.start_of(windows.begin) + std::ssize(samples)),
           "the windows reach beyond the tile");
-  const WelchJob job{samples,    windows,   windows_, batch_of(stream.device(), windows_.length),
-                     fft_.get(), out.data()};
-  if (!fft_) {
-    sum_fused_periodograms_on_gpu(stream, job);
-  } else if (stream.device() == Device::gpu) {
-    require(std::ssize(scratch) >= working_bytes(Device::gpu, windows_.length),
+  const WelchJob job{samples, windows, windows_, batch_, fft_.get(), out.data()};
+  if (stream.device() == Device::gpu) {
+    require(std::ssize(scratch) >= working_bytes(Device::gpu, windows_.length, gpu_bytes_),
             "the spectrum needs more scratch memory");
     sum_periodograms_on_gpu(stream, job, scratch);
   } else {

@@ -156,16 +156,16 @@ struct LagProducts {
 
 using LagSums = LagProducts<std::int64_t>;
 
+/// With so much scratch memory, a GPU is quickest at lags and spectra. Less changes no sum.
+inline constexpr Index ample_series_bytes = Index{42} << 20;
+
 /// Exact lag products: summed directly for a few lags, and by rounded transforms for many.
 class LagCorrelator {
  public:
-  /// A GPU is quickest with so much scratch memory. Less changes no sum.
-  static constexpr Index ample_gpu_bytes = Index{42} << 20;
-
-  LagCorrelator(Device device, Index lags, Index gpu_bytes = ample_gpu_bytes);
+  LagCorrelator(Device device, Index lags, Index gpu_bytes = ample_series_bytes);
 
   /// What `sum` needs as `scratch` on a GPU, or allocates in each thread on the CPU.
-  static Index working_bytes(Device device, Index lags, Index gpu_bytes = ample_gpu_bytes);
+  static Index working_bytes(Device device, Index lags, Index gpu_bytes = ample_series_bytes);
 
   /// Over the first `own` values of t, and for k from 0 to `lags`; `samples` includes the halo. A
   /// last entry of `out` has the plain sums of A and of B over those t, as `aa` and `bb`.
@@ -229,10 +229,11 @@ double hann_taper(Index position, Index length);
 /// integer before it is added.
 class WelchEstimator {
  public:
-  WelchEstimator(Device device, Index length, Captures captures = {});
+  WelchEstimator(Device device, Index length, Captures captures = {},
+                 Index gpu_bytes = ample_series_bytes);
 
   /// What `sum` needs as `scratch` on a GPU, or allocates in each thread on the CPU.
-  static Index working_bytes(Device device, Index length);
+  static Index working_bytes(Device device, Index length, Index gpu_bytes = ample_series_bytes);
 
   /// Over the record's windows `windows`, the first of which starts at `samples[0]`.
   void sum(const Stream& stream, Samples samples, Range windows, std::span<BinSums> out,
@@ -244,6 +245,8 @@ class WelchEstimator {
 
  private:
   WelchWindows windows_;
+  Index gpu_bytes_;
+  Index batch_ = 1;  ///< The windows in one call of `fft_`.
   std::unique_ptr<Fft> fft_;
 };
 

@@ -1,4 +1,4 @@
-// Pairing of channels, lags and periodograms on the GPU.
+// Pairing of channels, and lags, on the GPU.
 
 #include "kernels/correlation/warp_gpu.cuh"
 
@@ -102,62 +102,6 @@ __global__ void add_frames(const __grid_constant__ FrameBatch batch) {
   zip(batch.job.out[lag], sums, AddAtomically{});
 }
 
-/// One batch of windows. A window's place in it depends on its number in the record alone, so that
-/// its bits do not depend on the tile; places outside the tile are left empty.
-struct WindowBatch {
-  WelchJob job;
-  Index first_window;
-  double* tapered;
-  Complex128* bins;
-};
-
-/// A block for each window.
-__global__ void taper_windows(const __grid_constant__ WindowBatch batch) {
-  __shared__ std::int64_t totals[2];
-  const WelchJob& job = batch.job;
-  const Index length = job.shape.length;
-  const Index window = batch.first_window + blockIdx.x;
-  const SamplePair* const start = job.windows.contains(window) ? job.samples_of(window) : nullptr;
-  const auto sample = [&](Index i) {
-    return start != nullptr ? load_pair(start + i) : SamplePair{};
-  };
-
-  if (threadIdx.x == 0) totals[0] = totals[1] = 0;
-  __syncthreads();
-  LagSums sums{};
-  for (Index i = threadIdx.x; i < length; i += blockDim.x)
-    add_lag_products(sums, sample(i), {1, 1});
-  sums = {warp_sum(sums.aa), warp_sum(sums.bb)};
-  if (leads_warp()) {
-    AddAtomically{}(totals[0], sums.aa);
-    AddAtomically{}(totals[1], sums.bb);
-  }
-  __syncthreads();
-
-  const double mean_a = static_cast<double>(totals[0]) / static_cast<double>(length);
-  const double mean_b = static_cast<double>(totals[1]) / static_cast<double>(length);
-  double* const a = batch.tapered + 2 * length * blockIdx.x;
-  for (Index i = threadIdx.x; i < length; i += blockDim.x) {
-    const double taper = hann(i, length);
-    a[i] = (sample(i).a - mean_a) * taper;
-    a[length + i] = (sample(i).b - mean_b) * taper;
-  }
-}
-
-constexpr Index windows_per_thread = 16;
-
-__global__ void add_periodograms(const __grid_constant__ WindowBatch batch) {
-  const Index bins = batch.job.shape.bins();
-  const Index k = thread_index() % bins;
-  const Range windows = Range{0, batch.job.batch}.piece(thread_index() / bins, windows_per_thread);
-  BinProducts<LimbSum> sums{};
-  for (Index w = windows.begin; w < windows.end; ++w) {
-    add_bin_products(sums, batch.bins[2 * w * bins + k], batch.bins[(2 * w + 1) * bins + k]);
-  }
-  zip(batch.job.out[k], sums,
-      [](Limbs& total, const LimbSum& sum) { sum.add_to(total, AddAtomically{}); });
-}
-
 }  // namespace
 
 void pair_up_on_gpu(const Stream& stream, const ChannelView& a, const ChannelView& b,
@@ -184,22 +128,6 @@ void sum_lags_by_fft_on_gpu(const Stream& stream, const LagJob& job, const LagTr
     with.inverse->run(stream, products, products);
     launch_threads(stream, add_frames, ceil_div(with.batch, groups_per_thread) * (job.lags + 1),
                    batch);
-  }
-}
-
-void sum_periodograms_on_gpu(const Stream& stream, const WelchJob& job, Bytes scratch) {
-  auto* const tapered = reinterpret_cast<double*>(scratch.data());
-  auto* const bins =
-      reinterpret_cast<Complex128*>(scratch.data() + bins_offset(job.shape, job.batch));
-  const int threads =
-      static_cast<int>(std::min<Index>(round_up(ceil_div(job.shape.length, 4), warp_threads), 512));
-  for (Index first = round_down(job.windows.begin, job.batch); first < job.windows.end;
-       first += job.batch) {
-    const WindowBatch batch{job, first, tapered, bins};
-    launch_kernel(stream, taper_windows, {job.batch, threads, 0}, batch);
-    job.fft->run(stream, tapered, bins);
-    launch_threads(stream, add_periodograms,
-                   job.shape.bins() * ceil_div(job.batch, windows_per_thread), batch);
   }
 }
 

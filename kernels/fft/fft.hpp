@@ -29,6 +29,15 @@ class Fft {
   /// Any number of threads may call this at once. On the CPU it runs on the calling thread, and the
   /// arrays must be aligned to 64 bytes.
   virtual void run(const Stream& stream, void* in, Complex128* out) const = 0;
+
+  /// The size of the work area that `run` allocates for each stream of a GPU.
+  [[nodiscard]] virtual Index work_bytes() const { return 0; }
+
+  /// Like `run`, but uses `work` in place of that area if it is large enough. It is aligned to 256
+  /// bytes.
+  virtual void run_with(const Stream& stream, void* in, Complex128* out, Bytes /*work*/) const {
+    run(stream, in, out);
+  }
 };
 
 std::unique_ptr<Fft> plan_fft_on_gpu(Transform transform, Index length, Index batch);

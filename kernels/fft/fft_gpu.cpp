@@ -107,7 +107,14 @@ class CufftBatch final : public Fft {
         plan_({length}, transform == Transform::real_forward ? CUFFT_D2Z : CUFFT_Z2Z, batch) {}
 
   void run(const Stream& stream, void* in, Complex128* out) const override {
-    plan_.run(stream, transform_, in, out, work_area(stream));
+    run_with(stream, in, out, {});
+  }
+
+  [[nodiscard]] Index work_bytes() const override { return plan_.work_bytes(); }
+
+  void run_with(const Stream& stream, void* in, Complex128* out, Bytes work) const override {
+    plan_.run(stream, transform_, in, out,
+              std::ssize(work) >= work_bytes() ? work : work_area(stream));
   }
 
  private:

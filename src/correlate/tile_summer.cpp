@@ -38,12 +38,13 @@ TileSummer::TileSummer(const CorrelationParameters& parameters, const RecordTili
       is_stored_as_pairs_(is_stored_as_pairs) {}
 
 void TileSummer::keep_within(Index memory_cap) {
-  lag_gpu_bytes_ = std::clamp(memory_cap / 16, Index{4} << 20, LagCorrelator::ample_gpu_bytes);
+  series_gpu_bytes_ = std::clamp(memory_cap / 16, Index{4} << 20, ample_series_bytes);
 }
 
 void TileSummer::prepare(Device device) {
-  if (parameters_.lags) correlator_.emplace(device, *parameters_.lags, lag_gpu_bytes_);
-  if (parameters_.spectrum) estimator_.emplace(device, *parameters_.spectrum, parameters_.captures);
+  if (parameters_.lags) correlator_.emplace(device, *parameters_.lags, series_gpu_bytes_);
+  if (parameters_.spectrum)
+    estimator_.emplace(device, *parameters_.spectrum, parameters_.captures, series_gpu_bytes_);
 }
 
 std::vector<Index> TileSummer::output_bytes(Index units) const {
@@ -91,9 +92,11 @@ Index TileSummer::cpu_thread_bytes() const {
 
 Index TileSummer::series_bytes(Device device) const {
   return std::max(
-      parameters_.lags ? LagCorrelator::working_bytes(device, *parameters_.lags, lag_gpu_bytes_)
+      parameters_.lags ? LagCorrelator::working_bytes(device, *parameters_.lags, series_gpu_bytes_)
                        : 0,
-      parameters_.spectrum ? WelchEstimator::working_bytes(device, *parameters_.spectrum) : 0);
+      parameters_.spectrum
+          ? WelchEstimator::working_bytes(device, *parameters_.spectrum, series_gpu_bytes_)
+          : 0);
 }
 
 ConstBytes TileSummer::constants() const {

@@ -80,7 +80,7 @@ class TileSummer {
   SpreadRecord spread_;
   Index length_;
   bool is_stored_as_pairs_;
-  Index lag_gpu_bytes_ = LagCorrelator::ample_gpu_bytes;
+  Index series_gpu_bytes_ = ample_series_bytes;
   std::optional<LagCorrelator> correlator_;
   std::optional<WelchEstimator> estimator_;
 };

@@ -65,9 +65,11 @@ class Correlation : public OnEachDevice {
         [&](Samples samples, std::span<T> out) { kernel(stream(), {cuts, units, samples}, out); });
   }
 
-  std::vector<BinSums> periodograms(const Record& record, Index length, Range windows) {
-    const WelchEstimator estimator(GetParam(), length);
-    const Buffer scratch(stream().memory(), WelchEstimator::working_bytes(GetParam(), length));
+  std::vector<BinSums> periodograms(const Record& record, Index length, Range windows,
+                                    Index gpu_bytes = ample_series_bytes) {
+    const WelchEstimator estimator(GetParam(), length, {}, gpu_bytes);
+    const Buffer scratch(stream().memory(),
+                         WelchEstimator::working_bytes(GetParam(), length, gpu_bytes));
     const WelchWindows shape{length};
     return run<BinSums>(Samples(record).subspan(windows.begin * shape.step()), shape.bins(),
                         [&](Samples samples, std::span<BinSums> out) {
@@ -182,7 +184,7 @@ TEST_P(Correlation, ToneLandsInItsBinWithItsPhase) {
 
 TEST_P(Correlation, PeriodogramsAreThoseOfThePlainTransform) {
   const Record record = wild_record(4096, 6);
-  for (const Index length : {100, 256, 512, 1024, 2048, 4096}) {
+  for (const Index length : {100, 256, 1001, 4096}) {
     const auto sums = periodograms(record, length, {0, 1});
     const auto mean = [&](auto channel) {
       return static_cast<double>(
@@ -240,6 +242,22 @@ TEST_P(Correlation, PeriodogramsOfTwoTilesAddUpToThoseOfOne) {
         ASSERT_TRUE((all[k].*part).value() == (first[k].*part).value() + (rest[k].*part).value())
             << length;
       }
+    }
+  }
+}
+
+// cuFFT does not promise the same bits for batches of different sizes, so this checks it.
+TEST_P(Correlation, PeriodogramsDoNotDependOnTheScratchMemory) {
+  const Record record = wild_record(1500000, 7);
+  for (const Index length : {64, 255, 1000, 4096, 8192, 10007, 262144}) {
+    const Range windows{1, WelchWindows{length}.count_in(std::ssize(record))};
+    const auto ample = periodograms(record, length, windows);
+    ASSERT_TRUE(ample[1].power_a.value() > 0);
+    for (const Index gpu_bytes : {Index{0}, Index{17} << 20}) {
+      EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(ample)),
+                                     std::as_bytes(std::span<const BinSums>(
+                                         periodograms(record, length, windows, gpu_bytes)))))
+          << length << " in " << gpu_bytes;
     }
   }
 }
