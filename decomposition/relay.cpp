@@ -1,5 +1,6 @@
 #include "decomposition/relay.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 namespace halocorr {
@@ -7,13 +8,17 @@ namespace halocorr {
 Relay::Relay(int gpu, int threads, Index piece_bytes)
     : gpu_(gpu),
       piece_bytes_(piece_bytes),
-      memory_(Memory::pinned, threads * buffers_per_thread * piece_bytes),
+      memory_(Memory::host, threads * buffers_per_thread * piece_bytes),
       lanes_(threads) {
   const Index lane_bytes = buffers_per_thread * piece_bytes;
   for (Lane& lane : lanes_) {
     lane.memory = memory_.bytes().subspan(idle_lanes_.size() * lane_bytes, lane_bytes);
     idle_lanes_.push_back(&lane);
   }
+  // Most of the cost of pinning is in touching fresh pages, which many cores do sooner than one.
+  ThreadPool(threads).for_each(threads,
+                               [&](Index i) { std::ranges::fill(lanes_[i].memory, std::byte{}); });
+  memory_.pin();
 }
 
 void Relay::send(const std::vector<InputPiece>& pieces, const std::vector<Bytes>& inputs,
