@@ -124,8 +124,7 @@ void sum_periodograms_on_cpu(const Stream& stream, const WelchJob& job) {
   for (Index i = 0; i < shape.length; ++i) taper[i] = hann(i, shape.length);
   std::mutex adding;
   for_runs(stream.workers(), job.windows.size(), LimbSum::most_terms, [&](Range run) {
-    const Buffer memory(Memory::host,
-                        bins_offset(shape, 1) + 2 * shape.bins() * Index{sizeof(Complex128)});
+    const Buffer memory(Memory::host, batch_bytes(shape, 1));
     auto* const tapered = reinterpret_cast<double*>(memory.data());
     auto* const bins = reinterpret_cast<Complex128*>(memory.data() + bins_offset(shape, 1));
     std::vector<BinProducts<LimbSum>> sums(shape.bins());
