@@ -1,7 +1,6 @@
 """One call into the library: where it computes, its memory, and its results."""
 
 import atexit
-import contextlib
 import logging
 import os
 import threading
@@ -12,7 +11,7 @@ from typing import Any, Literal
 
 from . import _core, _options
 from ._inputs import Inputs, Naming, arrays_in, borrow
-from ._libraries import Library, library_of
+from ._libraries import Library, library_class
 
 logger = logging.getLogger("halocorr")
 
@@ -57,16 +56,18 @@ def leading_library(arguments: Mapping[str, Any]) -> Library:
     for name, value in arguments.items():
         for array in arrays_in(value):
             with Naming(name):
-                library = library_of(array)
+                library = library_class(array)(array)
             if library.gpu is not None:
                 return library
             first = first or library
-    return first or library_of(None)
+    return first or Library(None)
+
+
+def usable_cores() -> int:
+    return min(len(os.sched_getaffinity(0)), _core.max_threads)
 
 
 def thread_count(threads: Any) -> int:
-    if threads is None:
-        return min(len(os.sched_getaffinity(0)), _core.max_threads)
     count = _options.integer("threads", threads)
     if not 1 <= count <= _core.max_threads:
         raise ValueError(f"threads {count} is out of range. Give 1 to {_core.max_threads}.")
@@ -85,12 +86,13 @@ class Call(Inputs):
 
     def __init__(self, device: Any, threads: Any, memory: Any, **arrays: Any) -> None:
         _options.choice("device", device, ("auto", "cpu", "gpu"))
-        self.threads = thread_count(threads)
+        self.threads = 0 if threads is None else thread_count(threads)
         self.memory = memory_cap(memory)
         super().__init__(leading_library(arrays))
         self.gpu = self.library.gpu
         if self.gpu is None:
             self.gpu = gpu_for_host_arrays(device)
+            self.threads = self.threads or usable_cores()
         elif device == "cpu":
             raise ValueError("device is 'cpu', but an array is on a GPU. Copy it to the host.")
         else:
@@ -100,19 +102,25 @@ class Call(Inputs):
         """Shapes of the same size, in place of those that the library gives its results."""
         self._results: dict[str, Any] = {}
         self._warnings: list[str] = []
-        self._context = contextlib.ExitStack()
+        self._selection = self.library.selection()
 
+    # The GPU idles until the launch, and an ExitStack would be much of the time before it.
     def __enter__(self) -> "Call":
         running.add(threading.current_thread())
-        self._context.callback(running.discard, threading.current_thread())
-        with self._context:
+        try:
             self.check()
-            self.stream = self._context.enter_context(self.library.selected())
-            self._context = self._context.pop_all()
+            self._selection.__enter__()
+            self.stream = self.library.stream()
+        except BaseException:
+            running.discard(threading.current_thread())
+            raise
         return self
 
     def __exit__(self, error: object, *details: object) -> None:
-        self._context.close()
+        try:
+            self._selection.__exit__(None, None, None)
+        finally:
+            running.discard(threading.current_thread())
         for message in self._warnings if error is None else ():
             warnings.warn(message, stacklevel=3)
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._core import Borrowed
-from ._libraries import Library, exportable, gpu_of, is_instance, library_of
+from ._libraries import Library, exportable, gpu_of, is_instance, library_class
 
 MOST_PLANES = 10**6
 LONGEST_SIDE = 2**31 - 1
@@ -160,7 +160,7 @@ class Inputs:
             elif gpu != self.library.gpu:
                 raise ValueError(f"it is on GPU {gpu}, and an earlier one on {self.library.gpu}.")
             array = borrow(value, self.stream)
-        self.has_foreign_arrays |= type(library_of(value)) is not type(self.library)
+        self.has_foreign_arrays |= library_class(value) is not type(self.library)
         shape = tuple(array.shape)
         if len(shape) not in dimensions:
             expected = " or ".join(map(str, dimensions))
@@ -177,9 +177,10 @@ class Inputs:
     def on_grid(self, name: str, value: Any, kind: Kind, *dimensions: int) -> Borrowed:
         """One whose planes have the shape of the call's first."""
         array = self.array(name, self.in_order(name, value), kind, *dimensions)
-        self._first = self._first or (name, array.shape[-2:])
+        sides = array.shape[-2:]
+        self._first = self._first or (name, sides)
         first, grid = self._first
-        if array.shape[-2:] != grid:
+        if sides != grid:
             raise ValueError(
                 f"{name} has the shape {tuple(array.shape)}, but the rows and columns of "
                 f"{first} are {tuple(grid)}."

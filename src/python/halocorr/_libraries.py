@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -45,10 +45,13 @@ class Library:
         self.example = example
         self.gpu = gpu_of(example)
 
-    @contextlib.contextmanager
-    def selected(self) -> Iterator[int | None]:
-        """Makes its GPU the current one, and gives the stream to compute in."""
-        yield None if self.gpu is None else DEFAULT_STREAM
+    def selection(self) -> Any:
+        """A context in which its GPU is the current one."""
+        return contextlib.nullcontext()
+
+    def stream(self) -> int | None:
+        """The one to compute in, while its GPU is the current one."""
+        return None if self.gpu is None else DEFAULT_STREAM
 
     def empty(self, shape: Sequence[int], dtype: str) -> Any:
         if self.gpu is None:
@@ -63,10 +66,11 @@ class Library:
 class CuPy(Library):
     is_pooled = True
 
-    @contextlib.contextmanager
-    def selected(self) -> Iterator[int | None]:
-        with self.example.device:
-            yield sys.modules["cupy"].cuda.get_current_stream().ptr or DEFAULT_STREAM
+    def selection(self) -> Any:
+        return self.example.device
+
+    def stream(self) -> int | None:
+        return sys.modules["cupy"].cuda.get_current_stream().ptr or DEFAULT_STREAM
 
     def empty(self, shape: Sequence[int], dtype: str) -> Any:
         return sys.modules["cupy"].empty(tuple(shape), dtype)
@@ -75,11 +79,11 @@ class CuPy(Library):
 class PyTorchOnGpu(Library):
     is_pooled = True
 
-    @contextlib.contextmanager
-    def selected(self) -> Iterator[int | None]:
-        cuda = sys.modules["torch"].cuda
-        with cuda.device(self.gpu):
-            yield cuda.current_stream().cuda_stream or DEFAULT_STREAM
+    def selection(self) -> Any:
+        return sys.modules["torch"].cuda.device(self.gpu)
+
+    def stream(self) -> int | None:
+        return sys.modules["torch"].cuda.current_stream().cuda_stream or DEFAULT_STREAM
 
     def empty(self, shape: Sequence[int], dtype: str) -> Any:
         torch = sys.modules["torch"]
@@ -103,9 +107,9 @@ class Jax(Library):
             return jax.numpy.from_dlpack(result)
 
 
-def library_of(array: Any) -> Library:
+def library_class(array: Any) -> type[Library]:
     if is_instance(array, "cupy", "ndarray"):
-        return CuPy(array)
+        return CuPy
     if is_instance(array, "torch", "Tensor"):
-        return PyTorchOnGpu(array) if array.is_cuda else PyTorchOnHost(array)
-    return Jax(array) if is_instance(array, "jax", "Array") else Library(array)
+        return PyTorchOnGpu if array.is_cuda else PyTorchOnHost
+    return Jax if is_instance(array, "jax", "Array") else Library

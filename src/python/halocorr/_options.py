@@ -39,7 +39,8 @@ def integer(name: str, value: Any) -> int:
 def number(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, REALS):
         raise wrong_type(name, "a number", value)
-    real = float(integer(name, value) if isinstance(value, numbers.Integral) else value)
+    is_whole = not isinstance(value, float) and isinstance(value, INTEGERS)
+    real = float(integer(name, value) if is_whole else value)
     if not math.isfinite(real):
         raise ValueError(f"{name} must be finite, not {real}.")
     return real
