@@ -8,11 +8,13 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from cases import ONE_FOR_EACH_FUNCTION, assert_same_bits, case_named
 
 import halocorr
+from halocorr._libraries import Library
 
 PRELUDE = """
 import signal, numpy as np, halocorr, cases
@@ -106,6 +108,15 @@ def test_calls_leave_no_thread_and_no_reference_behind():
     with pytest.raises(ValueError, match="window"):
         case.call(device="cpu", window=(0, 0))
     assert (threading.active_count(), sys.getrefcount(image)) == (threads, references)
+
+
+def test_library_that_gives_no_stream_has_its_choice_of_gpu_undone(monkeypatch):
+    selection = mock.MagicMock()
+    monkeypatch.setattr(Library, "selection", lambda _: selection)
+    monkeypatch.setattr(Library, "stream", mock.Mock(side_effect=RuntimeError("no stream")))
+    with pytest.raises(RuntimeError, match="no stream"):
+        case_named("coherence").call(device="cpu")
+    assert (selection.__enter__.call_count, selection.__exit__.call_count) == (1, 1)
 
 
 def test_thousand_calls_do_not_grow_the_memory(device):

@@ -110,9 +110,13 @@ class Call(Inputs):
         try:
             self.check()
             self._selection.__enter__()
-            self.stream = self.library.stream()
         except BaseException:
             running.discard(threading.current_thread())
+            raise
+        try:
+            self.stream = self.library.stream()
+        except BaseException as error:
+            self.__exit__(error)
             raise
         return self
 
