@@ -90,6 +90,8 @@ void Slot::assign(Range units, Slot* before) {
     throw std::logic_error("a tile needs more memory than the larger one that was planned");
   }
   tile_ = layout_.tile(units, host_);
+  // A short tile's inputs may fit on the host even where they are relayed, but nothing fills them.
+  if (commons_.relay) tile_.inputs.clear();
   inputs_complete_ = {};
   for_next_ = inputs_complete_.get_future();
   taken_by_next_ = {};

@@ -11,6 +11,7 @@ halocorr_program(unit_tests
           kernels/match_test.cpp
           runtime/error_test.cpp runtime/exact_test.cpp runtime/text_test.cpp
           runtime/thread_pool_test.cpp src/calc_parser_test.cpp src/moment_sums_test.cpp
+          src/record_input_test.cpp
   LIBRARIES halocorr::commands halocorr::FFTW fmt::fmt hdf5::hdf5 GTest::gtest_main)
 
 halocorr_program(parallel_tests

@@ -28,6 +28,10 @@ class FlatReader final : public RasterReader {
     return most;
   }
 
+  [[nodiscard]] bool reads_in_pieces() const override {
+    return std::ranges::all_of(readers_, &RasterReader::reads_in_pieces);
+  }
+
   bool drop_cache() override {
     return std::ranges::count_if(readers_,
                                  [](RasterReader* reader) { return reader->drop_cache(); }) > 0;

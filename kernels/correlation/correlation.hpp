@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "kernels/correlation/timing.hpp"
 #include "kernels/fft/fft.hpp"
@@ -27,6 +29,9 @@ struct alignas(4) SamplePair {
 };
 
 using Samples = std::span<const SamplePair>;
+
+/// Gives a short run of a record's samples in host memory.
+using PairReader = std::function<std::vector<SamplePair>(Range)>;
 
 /// A channel's samples as a file stores them: int16, uint16, int8 or uint8.
 struct ChannelView {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -17,7 +16,7 @@ struct ProbedRecord {
 
   Index length = 0;
   Captures captures;
-  std::function<std::vector<SamplePair>(Range)> read;
+  PairReader read;
 };
 
 struct RepetitionLine {

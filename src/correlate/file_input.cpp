@@ -31,6 +31,17 @@ StoredForm form_of(const RecordFile& file) {
           file.has_planar_captures ? file.capture_samples : 0};
 }
 
+/// Parts of at most `most` samples that follow one another as the samples of the box do.
+std::vector<Box> cut_in_order(Box box, Index most) {
+  std::vector<Box> parts;
+  const Index rows = std::max<Index>(1, most / std::max<Index>(1, box.cols.size()));
+  for (Index i = 0; i < ceil_div(box.rows.size(), rows); ++i) {
+    for (Index j = 0; j < ceil_div(box.cols.size(), most); ++j)
+      parts.push_back({box.rows.piece(i, rows), box.cols.piece(j, most)});
+  }
+  return parts;
+}
+
 class FileInput final : public RecordInput {
  public:
   FileInput(const RecordChoice& choice, Observer& observer) : start_(choice.start) {
@@ -124,6 +135,30 @@ class FileInput final : public RecordInput {
                         std::back_inserter(jobs));
     }
     return jobs;
+  }
+
+  /// Not with planar captures, of which a few samples cost a whole one.
+  [[nodiscard]] bool reads_in_pieces() const override {
+    return samples_read_together() == 0 && std::ranges::all_of(files_, [](const RecordFile& file) {
+             return file.reader->reads_in_pieces();
+           });
+  }
+
+  [[nodiscard]] std::vector<InputPiece> pieces(Range samples, Index most_bytes) const override {
+    std::vector<InputPiece> all;
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      RasterReader& reader = *files_[i].reader;
+      const Index size = size_of(reader.info().encoding.type);
+      Index next = 0;
+      for (const Box part : cut_in_order(box_of(files_[i], samples), most_bytes / size)) {
+        const Range bytes = Range{0, part.shape().count() * size}.shifted(next);
+        all.push_back({i, bytes, [&reader, part](Bytes to) {
+                         for (const Job& job : reader.read(part, to)) job();
+                       }});
+        next = bytes.end;
+      }
+    }
+    return all;
   }
 
   [[nodiscard]] Channels view(Range samples, const std::vector<Bytes>& buffers) const override {

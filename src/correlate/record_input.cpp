@@ -33,6 +33,23 @@ bool StoredForm::holds_pairs(std::array<Index, 2> pick) const {
          !encoding.big_endian && channels == 2 && pick == std::array<Index, 2>{0, 1};
 }
 
+std::vector<SamplePair> pairs_in(const Channels& channels, Range places) {
+  std::vector<SamplePair> pairs;
+  for (Index t = places.begin; t < places.end; ++t)
+    pairs.push_back({channel_sample(channels[0], t), channel_sample(channels[1], t)});
+  return pairs;
+}
+
+std::vector<SamplePair> read_pairs(RecordInput& input, Range samples) {
+  if (samples.empty()) return {};
+  std::vector<Buffer> memory;
+  std::vector<Bytes> buffers;
+  for (const Index size : input.buffer_bytes(samples.size()))
+    buffers.push_back(memory.emplace_back(Memory::host, size).bytes());
+  for (const Job& job : input.read(samples, buffers)) job();
+  return pairs_in(input.view(samples, buffers), {0, samples.size()});
+}
+
 std::array<Index, 2> picked_channels(const RecordChoice& choice, std::array<Index, 2> usual,
                                      Index channels) {
   const std::array<Index, 2> pick = choice.pick.value_or(usual);

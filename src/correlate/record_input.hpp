@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "decomposition/tile_work.hpp"
 #include "src/correlate/correlate.hpp"
 #include "src/correlate/tile_summer.hpp"
 
@@ -61,6 +62,15 @@ class RecordInput {
 
   virtual Jobs read(Range samples, const std::vector<Bytes>& buffers) = 0;
 
+  /// Whether `pieces` can serve instead of `read`, and a few samples cost no more than their share.
+  [[nodiscard]] virtual bool reads_in_pieces() const { return false; }
+
+  /// What `read` would put into the buffers, in pieces of at most `most_bytes`.
+  [[nodiscard]] virtual std::vector<InputPiece> pieces(Range /*samples*/,
+                                                       Index /*most_bytes*/) const {
+    return {};
+  }
+
   /// What `read` put into the buffers, or a copy of it.
   [[nodiscard]] virtual Channels view(Range samples, const std::vector<Bytes>& buffers) const = 0;
 
@@ -87,6 +97,12 @@ std::unique_ptr<RecordInput> open_record_files(const RecordChoice& choice, Obser
 /// The stream ends early when the options want a stop.
 std::unique_ptr<RecordInput> open_live_record(const RecordChoice& choice,
                                               const RunOptions& options);
+
+/// The samples at `places` of two channels that are in host memory.
+std::vector<SamplePair> pairs_in(const Channels& channels, Range places);
+
+/// Reads a short run of samples from files, on the calling thread.
+std::vector<SamplePair> read_pairs(RecordInput& input, Range samples);
 
 /// `--pick`, or `usual`, checked against the count of channels.
 std::array<Index, 2> picked_channels(const RecordChoice& choice, std::array<Index, 2> usual,

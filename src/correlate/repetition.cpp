@@ -4,25 +4,6 @@
 #include "src/correlate/remarks.hpp"
 
 namespace halocorr {
-namespace {
-
-void append_pairs(std::vector<SamplePair>& to, const Channels& channels, Range places) {
-  for (Index t = places.begin; t < places.end; ++t)
-    to.push_back({channel_sample(channels[0], t), channel_sample(channels[1], t)});
-}
-
-std::vector<SamplePair> read_pairs(RecordInput& input, Range samples) {
-  std::vector<Buffer> memory;
-  std::vector<Bytes> buffers;
-  for (const Index size : input.buffer_bytes(samples.size()))
-    buffers.push_back(memory.emplace_back(Memory::host, size).bytes());
-  for (const Job& job : input.read(samples, buffers)) job();
-  std::vector<SamplePair> pairs;
-  append_pairs(pairs, input.view(samples, buffers), {0, samples.size()});
-  return pairs;
-}
-
-}  // namespace
 
 void fit_pulses(Communicator& ranks, RecordInput& input, CorrelateRequest& request,
                 Observer& observer) {
@@ -61,13 +42,13 @@ void fit_pulses(Communicator& ranks, RecordInput& input, CorrelateRequest& reque
   warn_of_straying(line, warnings_to(observer));
 }
 
-void PeriodWatch::see(const RecordTile& tile, const Channels& channels) {
+void PeriodWatch::see(const RecordTile& tile, const PairReader& read) {
   if (search_.valid() && search_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
     judge();
   if (tile.units.begin == 0 && !has_searched_) next_ = tile.own.begin;
   if (next_ != tile.own.begin) return;
   const Index count = std::min(tile.own.size(), ProbedRecord::head_samples - std::ssize(head_));
-  append_pairs(head_, channels, Range{0, count}.shifted(tile.own.begin - tile.held.begin));
+  std::ranges::copy(read(tile.own.piece(0, count)), std::back_inserter(head_));
   next_ = tile.own.end;
   if (std::ssize(head_) == ProbedRecord::head_samples) start_search();
 }

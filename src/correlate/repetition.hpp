@@ -16,14 +16,14 @@ void fit_pulses(Communicator& ranks, RecordInput& input, CorrelateRequest& reque
                 Observer& observer);
 
 /// Warns if the period disagrees with a clear line. It looks at the record's first samples as they
-/// pass, so it reads nothing, and serves a live stream too.
+/// pass, so it serves a live stream too.
 class PeriodWatch {
  public:
   PeriodWatch(const CorrelationParameters& parameters, Observer& observer)
       : parameters_(parameters), observer_(observer) {}
 
   /// Show it every tile, in order.
-  void see(const RecordTile& tile, const Channels& channels);
+  void see(const RecordTile& tile, const PairReader& read);
 
   /// Judges by the samples so far, unless it has done so, and waits for the verdict.
   void judge();

@@ -26,22 +26,16 @@ void LagTotals::add(std::span<const LagSums> tile) {
   }
 }
 
-void LagTotals::see(Range samples, const std::array<ChannelView, 2>& channels, Range held) {
+void LagTotals::see(Range samples, Index reach, const PairReader& read) {
   if (has_gaps_) return;
-  const auto pair = [&](Index t) {
-    return SamplePair{channel_sample(channels[0], t - held.begin),
-                      channel_sample(channels[1], t - held.begin)};
-  };
-  for (Index t = samples.begin; t < std::min(samples.end, lags_); ++t) {
-    values_[at(first_a, t)] = pair(t).a;
-    values_[at(first_b, t)] = pair(t).b;
+  for (Index t = samples.begin; const SamplePair pair : read(samples.within({0, lags_}))) {
+    values_[at(first_a, t)] = pair.a;
+    values_[at(first_b, t++)] = pair.b;
   }
-  for (Index t = std::max(samples.begin, samples.end - lags_); t < samples.end; ++t)
-    latest_.emplace_back(t, pair(t));
+  const Range last{std::max(samples.begin, samples.end - lags_), samples.end};
+  for (Index t = last.begin; const SamplePair pair : read(last)) latest_.emplace_back(t++, pair);
   while (std::ssize(latest_) > lags_) latest_.pop_front();
-  following_.clear();
-  for (Index t = samples.end; t < std::min(held.end, samples.end + lags_); ++t)
-    following_.push_back(pair(t));
+  following_ = read({samples.end, std::min(reach, samples.end + lags_)});
 }
 
 void LagTotals::end_at(Index length) {

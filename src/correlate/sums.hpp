@@ -65,12 +65,9 @@ class LagTotals {
 
   void add(std::span<const LagSums> tile);
 
-  /// The means need the record's first and last samples. Show this each tile's own, in order,
-  /// in `channels` that hold the samples `held`.
-  void see(Range samples, const std::array<ChannelView, 2>& channels, Range held);
-  void see(Range samples, const std::array<ChannelView, 2>& channels) {
-    see(samples, channels, samples);
-  }
+  /// The means need the record's first and last samples. Show this each tile's own, in order. It
+  /// calls `read` for a few at their ends, and for none from `reach` on.
+  void see(Range samples, Index reach, const PairReader& read);
 
   /// Call this before `values` is read: with the record's length, or with the end of the last tile
   /// for the means so far.

@@ -80,7 +80,8 @@ TileTraits CorrelateWork::traits() const {
   const Index unit_samples =
       tiling_.most_segments(1, RecordInput::endless) * parameters_.cuts.segment_samples();
   return {.halo_units = tiling_.halo_units() + input_.samples_read_together() / unit_samples,
-          .reads_plainly = input_.working_bytes(1, 1) == 0};
+          .reads_plainly = input_.working_bytes(1, 1) == 0,
+          .least_piece_bytes = input_.reads_in_pieces() ? Index{sizeof(std::int16_t)} : 0};
 }
 
 Index CorrelateWork::amount(Range units) const {
@@ -110,6 +111,10 @@ Jobs CorrelateWork::read(const Tile& tile) {
     since_flush_.lap();
   }
   return input_.read(tile_of(tile.units).held, tile.inputs);
+}
+
+std::vector<InputPiece> CorrelateWork::pieces(const Tile& tile, Index most_bytes) const {
+  return input_.pieces(tile_of(tile.units).held, most_bytes);
 }
 
 Arrival CorrelateWork::arrived(const Tile& tile) {
@@ -157,18 +162,22 @@ void CorrelateWork::add_to_blocks(const RecordTile& own, const std::vector<Bytes
 
 void CorrelateWork::retire(const Tile& tile) {
   const RecordTile own = tile_of(tile.units);
-  const Channels channels = input_.view(own.held, tile.inputs);
+  const PairReader read = [&](Range samples) {
+    // A tile that was relayed to the GPU has left no samples on the host.
+    if (tile.inputs.empty()) return read_pairs(input_, samples);
+    return pairs_in(input_.view(own.held, tile.inputs), samples.shifted(-own.held.begin));
+  };
   add_to_blocks(own, tile.outputs);
   if (lags_) {
     lags_->add(as_array<const LagSums>(tile.outputs[TileSummer::lag_sums]));
-    lags_->see(own.own, channels, own.held);
+    lags_->see(own.own, own.held.end, read);
   }
   if (spectrum_) {
     spectrum_->add(as_array<const BinSums>(tile.outputs[TileSummer::bin_sums]));
     if (tiling_.has_whole_blocks())
       spectrum_->dropped() += as_array<const Index>(tile.outputs[TileSummer::dropped_windows])[0];
   }
-  if (watch_ != nullptr) watch_->see(own, channels);
+  if (watch_ != nullptr) watch_->see(own, read);
   summed_length_ = own.own.end;
 }
 

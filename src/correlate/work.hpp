@@ -41,6 +41,7 @@ class CorrelateWork final : public TileWork {
   [[nodiscard]] Index own_bytes(Device device, Index units, int threads) const override;
   void economise(Observer& /*observer*/) override { input_.drop_caches(); }
   Jobs read(const Tile& tile) override;
+  [[nodiscard]] std::vector<InputPiece> pieces(const Tile& tile, Index most_bytes) const override;
   Arrival arrived(const Tile& tile) override;
   void compute(const Stream& stream, const Tile& tile) const override;
   void retire(const Tile& tile) override;

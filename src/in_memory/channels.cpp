@@ -19,12 +19,12 @@ ChannelView view_in(const std::byte* copy, const Array& channel, Range samples) 
           channel.encoding.big_endian};
 }
 
-}  // namespace
-
 Channels channels_of(const SamplePair* pairs) {
   const auto* const bytes = reinterpret_cast<const std::byte*>(pairs);
   return {{{bytes, 2}, {bytes == nullptr ? nullptr : bytes + sizeof(std::int16_t), 2}}};
 }
+
+}  // namespace
 
 RecordChannels::RecordChannels(const Array& a, const Array& b) : arrays_{a, b} {
   for (const Array& channel : arrays_) {

@@ -25,6 +25,4 @@ class RecordChannels {
   Array pairs_;  ///< Null unless the channels are interleaved int16.
 };
 
-Channels channels_of(const SamplePair* pairs);
-
 }  // namespace halocorr::in_memory

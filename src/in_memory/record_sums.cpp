@@ -63,7 +63,7 @@ void RecordSums::close_block() {
   ++closed_;
 }
 
-Arrays RecordSums::finish(const std::function<std::vector<SamplePair>(Range)>& ends) {
+Arrays RecordSums::finish(const PairReader& ends) {
   if (block_.segments() > 0) close_block();
   Arrays arrays = kept_.means();
   BlockSeries series(parameters_, calibration_, StoredBlocks::in(blocks_, parameters_.cuts.period));
@@ -72,11 +72,10 @@ Arrays RecordSums::finish(const std::function<std::vector<SamplePair>(Range)>& e
   if (parameters_.g2) arrays["g2_stderr"] = series.g2_error();
   arrays.merge(blocks_);
   if (lags_) {
-    const Index most = parameters_.lags.value_or(0);
-    for (const Range end : {Range{0, most}, Range{std::max(most, length_ - most), length_}})
-      lags_->see(end, channels_of(ends(end).data()));
+    lags_->see({0, length_}, length_, ends);
     lags_->end_at(length_);
     arrays.merge(lags_->means(parameters_));
+    const Index most = parameters_.lags.value_or(0);
     for (Index lag = -most; lag <= most; ++lag)
       arrays["lags/lag"].push_back(static_cast<double>(lag));
   }

@@ -15,7 +15,7 @@ class RecordSums {
   void add(const RecordTile& tile, const std::vector<Bytes>& outputs);
 
   /// After the last tile. `ends` gives samples at the record's two ends, which lags need.
-  Arrays finish(const std::function<std::vector<SamplePair>(Range)>& ends);
+  Arrays finish(const PairReader& ends);
 
   /// Of all segments, and of those in the blocks that were not rejected.
   [[nodiscard]] const MomentSums& all() const { return all_; }

@@ -62,6 +62,7 @@ class Shift final : public TileWork {
 
   void retire(const Tile& tile) override {
     fail_in(Stage::retire);
+    EXPECT_EQ(tile.inputs.empty(), was_relayed.load());
     const std::size_t before = results.size();
     results.resize(before + tile.units.size());
     std::memcpy(&results[before], tile.outputs[0].data(), tile.units.size() * width);
@@ -135,8 +136,10 @@ TEST_P(PipelineTest, OnlyAGpuIsFedInPiecesAndTheyAllArrive) {
   Shift work;
   work.has_pieces = true;
   // A relay saves memory only where several tiles are in flight, and small jobs get one.
-  run(alone, work, Schedule::all(400001), 100000);
-  EXPECT_EQ(work.results, shifted_units({{0, 400001}}));
+  // The last tile is so short that its input would fit where the others have their results.
+  const Schedule schedule{{{0, 400001}, {500000, 500001}}};
+  run(alone, work, schedule, 100000);
+  EXPECT_EQ(work.results, shifted_units(schedule.ranges));
   EXPECT_EQ(work.was_relayed, GetParam() == Device::gpu);
 
   work.failing = Stage::read;

@@ -17,6 +17,7 @@ from records import (
     exact_mean,
     fourth_moment,
     make_record,
+    simulate,
     timeless,
 )
 from scipy import signal
@@ -163,6 +164,27 @@ def test_bits_do_not_depend_on_ranks_memory_or_a_pipe(device, samples, words):
     ) as feed:
         live = correlate("-", *words, "--memory", "12MiB", device=device, stdin=feed.stdout)
     assert_same_bits(timeless(live), timeless(alone))
+
+
+@pytest.mark.parametrize("form", ["interleaved", "in rows", "joined"])
+def test_record_that_is_relayed_to_the_gpu_keeps_its_bits_and_its_warning(gpu, form):
+    made = ["--light", "shot", "--period", 8.21875, "--samples", 8000001]
+    record = np.fromfile(simulate("x.bin", *made), "<i2").reshape(-1, 2)
+    np.save("rows.npy", record.T.copy())
+    record[:100001].tofile("part1.bin")
+    record[100001:].tofile("part2.bin")
+    names = {"interleaved": "x.bin", "in rows": "rows.npy", "joined": "part1.bin part2.bin --join"}
+    job = ["correlate", *names[form].split(), "--g2", "--lags", 300, "--spectrum", 100]
+    job += ["--device", gpu, "--overwrite", "--report", "report.json"]
+
+    # The relay's buffers for 16 threads would be larger than this record, so it is not used.
+    halocorr(*job, "-o", "whole.h5", "--threads", 16)
+    assert last_report()["per_rank"][0]["host_buffer_bytes"] > record.nbytes
+    for ranks in (1, 3):
+        done = halocorr(*job, "-o", "out.h5", "--threads", 1, ranks=ranks)
+        assert last_report()["per_rank"][0]["host_buffer_bytes"] < record.nbytes / ranks / 2
+        assert "--period 8 disagrees with a clear line at a period of 8.2187" in done.stderr
+        assert_same_bits(read_datasets("out.h5"), read_datasets("whole.h5"))
 
 
 @pytest.mark.parametrize("ranks", [2, 4])
