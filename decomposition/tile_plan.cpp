@@ -28,6 +28,11 @@ constexpr Index ample_tile_per_halo = 6;
 /// Larger scratch is not worth a copy for each tile in flight: its kernels fill the device alone.
 constexpr Index most_own_scratch = 256 * mebibyte;
 
+/// A tile whose input is so many times its output gives back next to nothing, as a record's does.
+constexpr Index input_per_tiny_output = 200;
+
+Index total_of(const std::vector<Index>& sizes) { return std::reduce(sizes.begin(), sizes.end()); }
+
 class Planner {
  public:
   Planner(const TileWork& work, const Placement& placement, Index units)
@@ -124,7 +129,7 @@ class Planner {
       return 0;
     const Index piece =
         std::max(traits_.least_piece_bytes, std::min(usual_piece_bytes, std::ranges::max(inputs)));
-    const Index in_flight = slots * std::reduce(inputs.begin(), inputs.end());
+    const Index in_flight = slots * total_of(inputs);
     return Relay::buffers_per_thread * piece * threads < in_flight ? piece : 0;
   }
 
@@ -135,11 +140,22 @@ class Planner {
 
   /// Tiles are small, because pinning memory takes time and the first tile's reading and the last
   /// one's writing overlap with nothing. But large units, such as a stack's, would share a tile's
-  /// many launches and writes among too few.
+  /// many launches and writes among too few. And tiles that pin and write next to nothing lose
+  /// nothing by being larger.
   [[nodiscard]] Index comfortable_units() const {
     const Index usual = std::clamp(2 * placement_.threads, 8, 24) * mebibyte;
-    return std::max(units_in(usual), std::min<Index>(12, units_in(4 * usual)));
+    const Index large = units_in(4 * usual);
+    if (pins_next_to_nothing(std::min(large, ceil_div(units_, ideal_slots())))) return large;
+    return std::max(units_in(usual), std::min<Index>(12, large));
   }
+
+  [[nodiscard]] bool pins_next_to_nothing(Index units) const {
+    const Footprint footprint = work_.footprint(placement_.device, units);
+    return piece_bytes(footprint, ideal_slots(), placement_.threads) > 0 &&
+           total_of(footprint.inputs) > input_per_tiny_output * total_of(footprint.outputs);
+  }
+
+  [[nodiscard]] int ideal_slots() const { return placement_.device == Device::gpu ? 6 : 4; }
 
   /// The most units that the device gets through in about a second. A stop waits for every tile in
   /// flight.
@@ -151,7 +167,7 @@ class Planner {
 
   /// The plan where memory does not matter.
   [[nodiscard]] TilePlan ideal() const {
-    const int slots = placement_.device == Device::gpu ? 6 : 4;
+    const int slots = ideal_slots();
     const Index spread = std::max(ceil_div(units_, slots), units_in(mebibyte));
     const Index wanted =
         std::max(std::min(comfortable_units(), spread), ample_tile_per_halo * traits_.halo_units);

@@ -10,7 +10,7 @@ namespace {
 constexpr Index kib = 1024;
 constexpr Index gib = kib * kib * kib;
 
-/// Rows of `row_bytes` in and a quarter of that out, with a halo and an optional cache.
+/// Rows of `row_bytes` in and a part of that out, with a halo and an optional cache.
 struct Rows final : TileWork {
   Rows(Index bytes, Index halo_rows, Index cache_bytes = 0)
       : row_bytes(bytes), halo(halo_rows), cache(cache_bytes) {}
@@ -23,7 +23,7 @@ struct Rows final : TileWork {
     return traits;
   }
   [[nodiscard]] Footprint footprint(Device /*device*/, Index units) const override {
-    return {{(units + halo) * row_bytes}, {units * row_bytes / 4}};
+    return {{(units + halo) * row_bytes}, {units * row_bytes / shrinkage}};
   }
   [[nodiscard]] Index own_bytes(Device /*device*/, Index /*units*/, int threads) const override {
     return cache + threads * kib;
@@ -35,6 +35,7 @@ struct Rows final : TileWork {
   Index halo;
   Index cache;
   Index chunk_rows = 1;
+  Index shrinkage = 4;
   bool has_pieces = false;
   bool keeps_halos = false;
   double operations = 0;
@@ -75,6 +76,18 @@ TEST(TilePlan, InputIsRelayedWhereThatSavesHostMemory) {
   EXPECT_EQ(relayed.tile_units, whole.tile_units);
   EXPECT_LT(relayed.host_bytes, whole.host_bytes / 2);
   EXPECT_EQ(plan(work, {}, 64 * gib, 2).piece_bytes, 0);
+}
+
+TEST(TilePlan, RelayedTilesWithATinyOutputAreLargerInLessHostMemory) {
+  Rows work(256 * kib, 0);
+  work.shrinkage = 1000;
+  const TilePlan whole = plan(work, {});
+  work.has_pieces = true;
+  const TilePlan relayed = plan(work, {});
+  EXPECT_GT(relayed.tile_units, 3 * whole.tile_units);
+  EXPECT_LT(relayed.host_bytes, whole.host_bytes);
+  work.shrinkage = 100;
+  EXPECT_LE(plan(work, {}).tile_units, whole.tile_units);
 }
 
 TEST(TilePlan, TilesInFlightReachPastARowOfChunksWhereMemoryAllows) {
