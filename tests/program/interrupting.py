@@ -76,7 +76,8 @@ def make_job(name, device):
         words = ["pairs.h5"]
         memories = ["600KiB", "900KiB"] if name == "filter" else ["2MiB", "3MiB"]
     elif name in ("calc", "stats"):
-        halocorr("simulate", "scene", "-o", ".", "--shape", "6000x600", "--no-truth")
+        shape = "6000x600" if device == "cpu" else "60000x600"
+        halocorr("simulate", "scene", "-o", ".", "--shape", shape, "--no-truth")
         words = ["reference.npy"]
         if name == "calc":
             words = ["(a - mean(a)) / amax(abs(b - a))", "a=reference.npy", "b=secondary.npy"]
