@@ -9,9 +9,7 @@ namespace {
 
 constexpr Index alignment = 256;
 
-Bytes part(const Buffer& memory, Range range) {
-  return memory.bytes().subspan(range.begin, range.size());
-}
+Bytes part(Bytes memory, Range range) { return memory.subspan(range.begin, range.size()); }
 
 }  // namespace
 
@@ -38,19 +36,19 @@ Index SlotLayout::gpu_bytes(Device device) const {
 }
 
 Bytes SlotLayout::all_inputs(const Buffer& memory) const {
-  return part(memory, {inputs_begin_, scratch_.begin});
+  return part(memory.bytes(), {inputs_begin_, scratch_.begin});
 }
 
 Bytes SlotLayout::all_outputs(const Buffer& memory) const {
-  return part(memory, {0, inputs_begin_});
+  return part(memory.bytes(), {0, inputs_begin_});
 }
 
-Tile SlotLayout::tile(Range units, const Buffer& memory) const {
+Tile SlotLayout::tile(Range units, Bytes memory) const {
   Tile tile{.units = units};
   for (const Range range : outputs_) tile.outputs.push_back(part(memory, range));
-  if (scratch_.begin > memory.size()) return tile;
+  if (scratch_.begin > std::ssize(memory)) return tile;
   for (const Range range : inputs_) tile.inputs.push_back(part(memory, range));
-  if (scratch_.end <= memory.size()) tile.scratch = part(memory, scratch_);
+  if (scratch_.end <= std::ssize(memory)) tile.scratch = part(memory, scratch_);
   return tile;
 }
 
@@ -89,9 +87,7 @@ void Slot::assign(Range units, Slot* before) {
       (plan_.shares_scratch && footprint.scratch > commons_.workspace.size())) {
     throw std::logic_error("a tile needs more memory than the larger one that was planned");
   }
-  tile_ = layout_.tile(units, host_);
-  // A short tile's inputs may fit on the host even where they are relayed, but nothing fills them.
-  if (commons_.relay) tile_.inputs.clear();
+  tile_ = layout_.tile(units, host_.bytes().first(layout_.host_bytes(device)));
   inputs_complete_ = {};
   for_next_ = inputs_complete_.get_future();
   taken_by_next_ = {};
@@ -117,7 +113,8 @@ void Slot::carry(const Jobs& jobs, const std::function<void(Arrival)>& arrived, 
     });
     if (commons_.relay) {
       commons_.relay->send(work_.pieces(tile_, plan_.piece_bytes),
-                           layout_.tile(tile_.units, gpu_).inputs, stream_, workers_, reading);
+                           layout_.tile(tile_.units, gpu_.bytes()).inputs, stream_, workers_,
+                           reading);
     }
     const Arrival arrival = work_.arrived(tile_);
     // Only a live stream changes this. With kept halos the next tile is reading it.
@@ -145,7 +142,7 @@ void Slot::compute(BusyClock& cpu_clock) {
     host_.pin();
     marks_[0].record(stream_);
   }
-  const Tile on_device = on_gpu ? layout_.tile(tile_.units, gpu_) : tile_;
+  const Tile on_device = on_gpu ? layout_.tile(tile_.units, gpu_.bytes()) : tile_;
   complete_inputs(on_device);
   if (is_void) return;
   if (on_gpu) marks_[1].record(stream_);

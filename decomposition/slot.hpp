@@ -22,8 +22,9 @@ class SlotLayout {
   [[nodiscard]] Bytes all_inputs(const Buffer& memory) const;
   [[nodiscard]] Bytes all_outputs(const Buffer& memory) const;
 
-  /// The buffers that lie beyond the end of `memory` are left out.
-  [[nodiscard]] Tile tile(Range units, const Buffer& memory) const;
+  /// The buffers that lie beyond the end of `memory` are left out. On the host, give no more than
+  /// `host_bytes`, or a short tile gets buffers that nothing fills.
+  [[nodiscard]] Tile tile(Range units, Bytes memory) const;
 
  private:
   std::vector<Range> inputs_;
