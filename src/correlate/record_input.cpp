@@ -33,13 +33,6 @@ bool StoredForm::holds_pairs(std::array<Index, 2> pick) const {
          !encoding.big_endian && channels == 2 && pick == std::array<Index, 2>{0, 1};
 }
 
-std::vector<SamplePair> pairs_in(const Channels& channels, Range places) {
-  std::vector<SamplePair> pairs;
-  for (Index t = places.begin; t < places.end; ++t)
-    pairs.push_back({channel_sample(channels[0], t), channel_sample(channels[1], t)});
-  return pairs;
-}
-
 std::vector<SamplePair> read_pairs(RecordInput& input, Range samples) {
   if (samples.empty()) return {};
   std::vector<Buffer> memory;

@@ -98,9 +98,6 @@ std::unique_ptr<RecordInput> open_record_files(const RecordChoice& choice, Obser
 std::unique_ptr<RecordInput> open_live_record(const RecordChoice& choice,
                                               const RunOptions& options);
 
-/// The samples at `places` of two channels that are in host memory.
-std::vector<SamplePair> pairs_in(const Channels& channels, Range places);
-
 /// Reads a short run of samples from files, on the calling thread.
 std::vector<SamplePair> read_pairs(RecordInput& input, Range samples);
 

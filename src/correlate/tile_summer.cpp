@@ -22,6 +22,13 @@ std::array<int, 2> clip_levels_of(const ChannelView& channel,
 
 }  // namespace
 
+std::vector<SamplePair> pairs_in(const Channels& channels, Range places) {
+  std::vector<SamplePair> pairs;
+  for (Index t = places.begin; t < places.end; ++t)
+    pairs.push_back({channel_sample(channels[0], t), channel_sample(channels[1], t)});
+  return pairs;
+}
+
 struct TileSummer::Scratch {
   Bytes series;
   Bytes pairs;

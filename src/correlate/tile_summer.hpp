@@ -11,6 +11,9 @@ class Arena;
 
 using Channels = std::array<ChannelView, 2>;
 
+/// The samples at `places` of two channels that are in host memory.
+std::vector<SamplePair> pairs_in(const Channels& channels, Range places);
+
 template <typename T>
 std::span<T> as_array(Bytes bytes) {
   return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};

@@ -56,15 +56,11 @@ Channels RecordChannels::read(Band& band, Range samples) const {
 }
 
 std::vector<SamplePair> RecordChannels::download(Call& call, Range samples) const {
-  std::vector<SamplePair> pairs(samples.size());
-  if (samples.empty()) return pairs;
-  for (const auto& [channel, part] :
-       {std::pair(arrays_[0], &SamplePair::a), std::pair(arrays_[1], &SamplePair::b)}) {
-    const std::vector<std::byte> copy = call.download(rows_around(channel, samples));
-    const ChannelView view = view_in(copy.data(), channel, samples);
-    for (Index t = 0; t < samples.size(); ++t) pairs[t].*part = channel_sample(view, t);
-  }
-  return pairs;
+  if (samples.empty()) return {};
+  const std::vector<std::byte> a = call.download(rows_around(arrays_[0], samples));
+  const std::vector<std::byte> b = call.download(rows_around(arrays_[1], samples));
+  return pairs_in({view_in(a.data(), arrays_[0], samples), view_in(b.data(), arrays_[1], samples)},
+                  {0, samples.size()});
 }
 
 }  // namespace halocorr::in_memory
