@@ -16,6 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr Index most_list_bytes = Index{16} << 20;
+
 std::optional<std::string> file_named(const std::string& raster) {
   const std::string file = split_raster_name(raster).file;
   return is_present(file) ? file : find_beside(file, ".vrt");
@@ -61,8 +63,25 @@ ListedImage image_on(const std::string& list, const Line& line, bool may_be_gone
   return image;
 }
 
+/// A spreadsheet saves a formula that failed as a word that starts like a comment. Passing over its
+/// line would leave out an image or a pair unnoticed.
+std::vector<Line> read_stack_list(const std::string& path) {
+  constexpr std::array errors{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  const std::string text = read_text_file(path, most_list_bytes);
+  Index number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    const std::string_view cell = unquoted(line.substr(0, line.find_first_of(",;\t")));
+    if (std::ranges::count(errors, cell) == 0) continue;
+    throw InputError(fmt::format(
+        "{}, line {}: {} is a spreadsheet's error. Correct the cell, or remove the line.", path,
+        number, cell));
+  }
+  return significant_lines(text);
+}
+
 std::vector<Line> read_file_list(const std::string& list) {
-  std::vector<Line> lines = read_list(list);
+  std::vector<Line> lines = read_stack_list(list);
   if (lines.empty())
     throw InputError(fmt::format("{} lists no files. Give one path a line.", list));
   return lines;
@@ -167,7 +186,7 @@ std::vector<std::string> dates_or_indices_in(std::string_view line) {
 
 DateTable read_date_table(const std::string& path) {
   DateTable table;
-  for (const Line& line : read_list(path)) {
+  for (const Line& line : read_stack_list(path)) {
     std::vector<std::string> words = dates_or_indices_in(line.text);
     if (words.empty()) continue;
     const bool is_heading = table.rows.empty() && !find_date(line.text) &&
@@ -190,7 +209,7 @@ bool is_itab(const std::vector<DateTable::Row>& rows) {
 std::vector<DateTable::Row> read_pair_list(const std::string& path, Observer& observer) {
   auto [headings, rows] = read_date_table(path);
   if (rows.empty()) return rows;
-  const std::string text = read_text_file(path, Index{16} << 20);
+  const std::string text = read_text_file(path, most_list_bytes);
   std::vector<std::string_view> top = split(text, '\n');
   top.resize(rows[0].line - 1);
   if (headings.empty()) warn_of_heading_in_comment(path, top, observer);
